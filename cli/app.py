@@ -1,0 +1,41 @@
+"""The typer application, and the one place where users' errors are printed."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from nasnoise_bench.cli import commands
+from nasnoise_bench.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _describe() -> None:
+    """Replay architecture searches on tables of real trainings, and tell signal from noise.
+
+    Example: nasnoise tables list
+    """
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    import_module(f"{commands.__name__}.{_module.name}").register(app)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="nasnoise")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {place}{error.strerror or error}. Mend that and retry.", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""One module a command. Each has `register(app)` and imports the library only when run."""

@@ -1,0 +1,1 @@
+"""Finding, checking and preprocessing scans; batch streams."""

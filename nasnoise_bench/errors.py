@@ -1,0 +1,17 @@
+"""The error for users' mistakes."""
+
+from importlib.util import find_spec
+
+
+class InputError(ValueError):
+    """Something the user can mend. The message names the file, the cause and the remedy."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Stop with the install command unless the modules of an optional extra are installed."""
+    missing = [module for module in modules if find_spec(module) is None]
+    if missing:
+        raise InputError(
+            f"This needs {', '.join(missing)}. In the NASNoise-Bench folder, run: "
+            f'pip install ".[{extra}]"'
+        )

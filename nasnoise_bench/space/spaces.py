@@ -1,0 +1,96 @@
+"""The named spaces, as sets of genotypes."""
+
+import itertools
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.space.genotype import CELLS, canonical, is_shaped
+
+MAX_SAMPLE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Space:
+    """`choices` holds the values allowed at each of the 24 positions of a genotype.
+
+    The positions with several values are the space's variables. A searcher sets each to an index
+    below its cardinality, and `decode` names the network.
+    """
+
+    name: str
+    choices: tuple[tuple[int, ...], ...]
+    enumerable: bool
+
+    @cached_property
+    def cardinalities(self) -> tuple[int, ...]:
+        return tuple(len(values) for values in self.choices if len(values) > 1)
+
+    def decode(self, variables: Sequence[int]) -> str:
+        sizes = self.cardinalities
+        if len(variables) != len(sizes) or not all(
+            0 <= value < size for value, size in zip(variables, sizes, strict=True)
+        ):
+            raise InputError(
+                f"{list(variables)} is not a point of the space {self.name}. Give {len(sizes)} "
+                f"whole numbers from 0 up and below {list(sizes)}."
+            )
+        free = iter(variables)
+        return canonical([values[next(free) if len(values) > 1 else 0] for values in self.choices])
+
+    @cached_property
+    def architectures(self) -> tuple[str, ...]:
+        """Every network of the space, sorted."""
+        if not self.enumerable:
+            raise InputError(f"The space {self.name} is too large to list. Sample it instead.")
+        return tuple(sorted({canonical(genotype) for genotype in itertools.product(*self.choices)}))
+
+    def __contains__(self, arch: str | Sequence[int]) -> bool:
+        name = canonical(arch)
+        return not self.enumerable or name in self._members
+
+    def sample(self, seed: int = 0, *, shaped: bool = False) -> str:
+        """The network of a uniformly drawn genotype."""
+        return self.sample_many(1, seed, shaped=shaped)[0]
+
+    def sample_many(self, count: int, seed: int = 0, *, shaped: bool = False) -> tuple[str, ...]:
+        """Distinct networks of uniformly drawn genotypes. A larger count extends a smaller one."""
+        limit = len(self.architectures) if self.enumerable else MAX_SAMPLE
+        if not 0 < count <= limit:
+            raise InputError(
+                f"Cannot sample {count} networks from the space {self.name}. Choose 1 to {limit}."
+            )
+        found: dict[str, None] = {}
+        draws = self._draws(seed)
+        while len(found) < count:
+            arch = next(draws)
+            if not shaped or is_shaped(arch):
+                found[arch] = None
+        return tuple(found)
+
+    @cached_property
+    def _members(self) -> frozenset[str]:
+        return frozenset(self.architectures)
+
+    def _draws(self, seed: int) -> Iterator[str]:
+        # random() is the one method whose sequence Python promises to keep.
+        uniform = random.Random(seed).random
+        while True:
+            yield canonical([values[int(uniform() * len(values))] for values in self.choices])
+
+
+_MOVES, _BLOCKS = (0, 1, 2), (0, 1, 2, 3, 4)
+_UNUSED = ((0,),) * (CELLS - 4)
+
+SPACES = {
+    "core": Space("core", ((1,), (0, 1), (0, 2), (2,), *_UNUSED, *(_BLOCKS,) * 4, *_UNUSED), True),
+    "full": Space("full", (_MOVES,) * CELLS + (_BLOCKS,) * CELLS, False),
+}
+
+
+def get_space(name: str) -> Space:
+    if name not in SPACES:
+        raise InputError(f"There is no space {name!r}. Choose one of: {', '.join(SPACES)}.")
+    return SPACES[name]

@@ -1,0 +1,1 @@
+"""Profiles, the Dice score, and the engines that train a network."""

@@ -1,0 +1,1 @@
+"""The shipped tables. See README.md beside this file."""

@@ -1,0 +1,50 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from nasnoise_bench.cli.app import main
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """No test touches the user's own store or cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NASNOISE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("NASNOISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder that holds scans/ and results/."""
+    if not os.environ.get("NASNOISE_TEST_DATA"):
+        pytest.skip("NASNOISE_TEST_DATA is not set")
+    return Path(os.environ["NASNOISE_TEST_DATA"])
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def nasnoise(capsys):
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
