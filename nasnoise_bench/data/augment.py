@@ -1,0 +1,95 @@
+"""nnU-Net's 2D augmentation, through batchgenerators."""
+
+import math
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from batchgenerators.transforms import color_transforms as colour
+from batchgenerators.transforms.abstract_transforms import Compose
+from batchgenerators.transforms.noise_transforms import (
+    GaussianBlurTransform,
+    GaussianNoiseTransform,
+)
+from batchgenerators.transforms.resample_transforms import SimulateLowResolutionTransform
+from batchgenerators.transforms.spatial_transforms import MirrorTransform, SpatialTransform
+from numpy.typing import NDArray
+
+from nasnoise_bench.data.settings import Augmentation
+
+
+def augment(images: NDArray, labels: NDArray, settings: Augmentation, seed: int) -> None:
+    """Augment batches of shape (steps, batch, ...) in place. The seed has 32 bits."""
+    spatial, others = _spatial(settings, labels.shape[2:]), _others(settings)
+    with _seeded_globals(seed):
+        for step_images, step_labels in zip(images, labels, strict=True):
+            batch = spatial(data=step_images, seg=step_labels[:, None])
+            # NumPy's last bits differ between instruction sets. Rounding from double precision
+            # hides that, so that other machines build the same stream.
+            batch = others(data=batch["data"].astype(np.float64), seg=batch["seg"])
+            step_images[:], step_labels[:] = batch["data"], batch["seg"][:, 0]
+
+
+@contextmanager
+def _seeded_globals(seed: int) -> Iterator[None]:
+    """batchgenerators draws from both global generators."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def _spatial(settings: Augmentation, size: tuple[int, ...]) -> SpatialTransform:
+    angle = math.radians(settings.rotation_degrees)
+    return SpatialTransform(
+        size,
+        do_elastic_deform=False,
+        angle_x=(-angle, angle),
+        p_rot_per_sample=settings.rotation_probability,
+        scale=settings.scale_range,
+        p_scale_per_sample=settings.scale_probability,
+        border_mode_data="constant",
+        order_data=3,
+        border_mode_seg="constant",
+        order_seg=1,
+        random_crop=False,
+    )
+
+
+def _others(settings: Augmentation) -> Compose:
+    transforms = [
+        # What batchgenerators calls the noise's variance, it uses as the standard deviation.
+        GaussianNoiseTransform(settings.noise_sigma, p_per_sample=settings.noise_probability),
+        GaussianBlurTransform(
+            settings.blur_sigma, p_per_channel=0.5, p_per_sample=settings.blur_probability
+        ),
+        colour.BrightnessMultiplicativeTransform(
+            settings.brightness_range, p_per_sample=settings.brightness_probability
+        ),
+        colour.ContrastAugmentationTransform(
+            settings.contrast_range, p_per_sample=settings.contrast_probability
+        ),
+        SimulateLowResolutionTransform(
+            settings.low_resolution_zoom,
+            per_channel=True,
+            p_per_channel=0.5,
+            order_downsample=0,
+            order_upsample=3,
+            p_per_sample=settings.low_resolution_probability,
+        ),
+    ]
+    gammas = {True: settings.inverted_gamma_probability, False: settings.gamma_probability}
+    transforms += [
+        colour.GammaTransform(
+            settings.gamma_range, inverted, per_channel=True, retain_stats=True, p_per_sample=chance
+        )
+        for inverted, chance in gammas.items()
+    ]
+    if settings.mirror:
+        transforms.append(MirrorTransform(axes=(0, 1)))
+    return Compose(transforms)

@@ -1,0 +1,144 @@
+"""A folder of scans as a dataset, and the choice of its cases."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nasnoise_bench.data import cache
+from nasnoise_bench.data.description import read_description
+from nasnoise_bench.data.layouts import Case, child, find_cases
+from nasnoise_bench.data.masks import find_classes
+from nasnoise_bench.data.presets import recognise
+from nasnoise_bench.data.subjects import read_subjects
+from nasnoise_bench.data.volumes import read_volume
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import FOLDS
+
+__all__ = ["Case", "Dataset", "open_dataset", "select_cases"]
+
+Cases = tuple[Case, ...]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    layout: str  # "decathlon", "nnunet" or "acdc"
+    preset: str | None
+    name: str
+    source: str | None
+    licence: str | None
+    class_names: tuple[str, ...]  # of classes 1, 2, ...
+    label_values: tuple[int, ...]  # what stands for each of them in the masks
+    modalities: tuple[str, ...]
+    cases: Cases
+
+    def pick(self, case_ids: Iterable[str]) -> Cases:
+        """The cases with these ids, in this order."""
+        by_id, wanted = {case.id: case for case in self.cases}, list(case_ids)
+        if missing := [case_id for case_id in wanted if case_id not in by_id]:
+            raise InputError(
+                f"{self.folder} lacks {len(missing)} of the {len(wanted)} cases that are needed, "
+                f"such as {', '.join(missing[:5])}. Give the folder that holds them."
+            )
+        return tuple(by_id[case_id] for case_id in wanted)
+
+
+def open_dataset(folder: str | Path, subjects_file: str | Path | None = None) -> Dataset:
+    """Find the cases, subjects and classes. The scans are checked when they are prepared."""
+    folder = Path(folder).expanduser().absolute()
+    layout, cases = find_cases(folder)
+    description = read_description(child(folder, "dataset.json"))
+    count = len(description.modalities) or _count_modalities(cases)
+    modalities = description.modalities or tuple(f"modality {index}" for index in range(count))
+    labels = description.labels
+    # A preset's names win, so that copies with and without a dataset.json are one dataset.
+    if preset := recognise(layout, (case.id for case in cases), count):
+        cases = [
+            replace(case, subject=preset.subject(case.id))
+            for case in cases
+            if preset.number(case.id) not in preset.left_out
+        ]
+        modalities = preset.modalities if count == len(preset.modalities) else modalities
+        usual = dict(enumerate(preset.class_names, start=1))
+        labels = usual if not labels or labels.keys() == usual.keys() else labels
+    if subjects_file is not None:
+        subjects = read_subjects(Path(subjects_file), [case.id for case in cases])
+        cases = [replace(case, subject=subjects[case.id]) for case in cases]
+    classes = find_classes(folder, [case.mask for case in cases if case.mask], labels)
+    return Dataset(
+        folder=folder,
+        layout=layout,
+        preset=preset.name if preset else None,
+        name=(preset or description).name or folder.resolve().name,
+        source=(preset or description).source,
+        licence=(preset or description).licence,
+        class_names=tuple(classes.values()),
+        label_values=tuple(classes),
+        modalities=modalities,
+        cases=tuple(cases),
+    )
+
+
+def _count_modalities(cases: Sequence[Case]) -> int:
+    """As many as most of the first few cases have, so that an odd one is named as the odd one."""
+    sample = [case for case in cases if not case.problems][:5]
+
+    def count() -> cache.Arrays:
+        counts = []
+        for case in sample:
+            with suppress(InputError):
+                counts.append(sum(len(read_volume(path).voxels) for path in case.images))
+        return {"counts": np.array(counts or [1])}
+
+    files = [list(map(cache.file_identity, case.images)) for case in sample]
+    counts = cache.fetch(cache.entry_path("modalities", files), count)["counts"]
+    return int(np.bincount(counts).argmax())
+
+
+def select_cases(
+    dataset: Dataset,
+    cases: int | Sequence[str] | None = None,
+    test_cases: int | Sequence[str] = 0,
+) -> tuple[Cases, Cases]:
+    """The cases that are dealt into folds, and the test cases. Each is given by ids or a number.
+
+    `cases=N` takes the first N subjects and `test_cases=M` the next M, one case each. With
+    `cases=None` the last M subjects test, and every case of the others is dealt.
+    """
+    for number, option in ((cases, "--cases"), (test_cases, "--test-cases")):
+        if isinstance(number, int) and number < 0:
+            raise InputError(f"{option} is {number}. Give a number of subjects.")
+    test = () if isinstance(test_cases, int) else dataset.pick(test_cases)
+    cohort = () if cases is None or isinstance(cases, int) else dataset.pick(cases)
+    if shared := sorted(_subjects(cohort) & _subjects(test)):
+        raise InputError(f"Subject {shared[0]} is both a test subject and in the folds. Keep one.")
+    taken = _subjects(cohort + test)
+    free: dict[str, Case] = {}
+    for case in dataset.cases:
+        if case.subject not in taken:
+            free.setdefault(case.subject, case)
+    firsts = tuple(free.values())
+    to_deal, to_test = (n if isinstance(n, int) else 0 for n in (cases, test_cases))
+    if to_deal + to_test > len(firsts):
+        raise InputError(
+            f"{dataset.folder} has {len(firsts)} subjects to choose from, and {to_deal + to_test} "
+            "are asked for. Lower --cases or --test-cases."
+        )
+    if cases is None:
+        to_deal = len(firsts) - to_test
+        dealt = _subjects(firsts[:to_deal])
+        cohort = tuple(case for case in dataset.cases if case.subject in dealt)
+    cohort = cohort or firsts[:to_deal]
+    if len(_subjects(cohort)) < FOLDS:
+        raise InputError(
+            f"{dataset.folder}: {len(cohort)} cases of {len(_subjects(cohort))} subjects are fewer "
+            f"than the {FOLDS} folds need. Use at least {FOLDS} subjects besides the test subjects."
+        )
+    return cohort, test or firsts[to_deal : to_deal + to_test]
+
+
+def _subjects(cases: Iterable[Case]) -> set[str]:
+    return {case.subject for case in cases}

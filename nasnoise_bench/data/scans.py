@@ -1,0 +1,125 @@
+"""Loading cases, with every check that can be made before a training."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.data.dataset import Case, Dataset, select_cases
+from nasnoise_bench.data.masks import read_mask
+from nasnoise_bench.data.volumes import Volume, read_volume
+from nasnoise_bench.errors import InputError, require_extra
+
+MAX_MISALIGNMENT = 0.25  # voxels, at any corner of the volume
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Scan:
+    path: Path  # of its first image
+    image: Volume  # float32, with every modality
+    mask: NDArray[np.uint16]  # (x, y, z): the labels as stored
+
+
+def check_dataset(dataset: Dataset, progress: Progress | None = None) -> list[str]:
+    """Every problem of the dataset, each naming its file, its cause and a remedy."""
+    problems: list[str] = []
+    for _ in load_scans(dataset, dataset.cases, problems, progress):
+        pass
+    try:
+        select_cases(dataset)
+    except InputError as error:
+        problems.append(str(error))
+    return problems
+
+
+def load_scans(
+    dataset: Dataset, cases: Sequence[Case], problems: list[str], progress: Progress | None = None
+) -> Iterator[Scan]:
+    """The sound cases, one at a time. What is wrong with the others is added to `problems`."""
+    require_extra("train", "nibabel", "SimpleITK")
+    labelled = False
+    for done, case in enumerate(cases, start=1):
+        scan, found = _load(dataset, case)
+        problems += found
+        if scan is not None:
+            labelled = labelled or bool(scan.mask.any())
+            yield scan
+        if progress:
+            progress(done, len(cases))
+    if not labelled and not problems:
+        problems.append(f"{dataset.folder}: every mask is empty. Give cases with a foreground.")
+
+
+def _load(dataset: Dataset, case: Case) -> tuple[Scan | None, list[str]]:
+    problems = list(case.problems)
+    volumes: dict[Path, Volume] = {}
+    for path in (*case.images, *([case.mask] if case.mask else [])):
+        try:
+            volumes[path] = _read_mask(dataset, path) if path == case.mask else _read_image(path)
+        except InputError as error:
+            problems.append(str(error))
+    paths = list(volumes)
+    for path in paths[1:]:
+        if difference := _difference(volumes[path], volumes[paths[0]]):
+            problems.append(
+                f"{path}: {difference} in {paths[0]}. Resample it onto that file's grid, or check "
+                "that the two belong together."
+            )
+    if problems or case.mask is None:
+        return None, problems
+    voxels = np.concatenate([volumes[path].voxels for path in case.images])
+    if len(voxels) != len(dataset.modalities):
+        return None, [
+            f"{case.images[0]}: the case has {len(voxels)} modalities, and the dataset has "
+            f"{len(dataset.modalities)}. Give every case the same, as any dataset.json lists them."
+        ]
+    image = replace(volumes[paths[0]], voxels=voxels)
+    return Scan(paths[0], image, volumes[case.mask].voxels[0]), []
+
+
+def _read_image(path: Path) -> Volume:
+    volume = read_volume(path)
+    with np.errstate(over="ignore"):
+        voxels = volume.voxels.astype(np.float32, copy=False)
+    if count := np.count_nonzero(~np.isfinite(voxels)):
+        raise InputError(
+            f"{path}: {count:,} of its voxels are NaN or infinite. Replace them with the "
+            "background's intensity."
+        )
+    if voxels.min() == voxels.max():
+        raise InputError(f"{path}: every voxel is {voxels.min():g}. Export the image again.")
+    return replace(volume, voxels=voxels)
+
+
+def _read_mask(dataset: Dataset, path: Path) -> Volume:
+    volume, labels = read_mask(path)
+    if unknown := [label for label in labels if label not in dataset.label_values]:
+        raise InputError(
+            f"{path}: it has the label {unknown[0]}, and the dataset's labels are "
+            f"{', '.join(map(str, (0, *dataset.label_values)))}. Mend the mask, or list every "
+            'label under "labels" in dataset.json.'
+        )
+    return volume
+
+
+def _difference(volume: Volume, other: Volume) -> str | None:
+    """How two grids differ, if any voxel is further from its twin than rounding explains."""
+    shape = volume.voxels.shape[1:]
+    if shape != other.voxels.shape[1:]:
+        return f"its shape is {shape}, against {other.voxels.shape[1:]}"
+    corners = np.indices((2, 2, 2)).reshape(3, -1).T * (np.array(shape) - 1)
+    here, there = (v.origin + corners * v.spacing @ v.direction.T for v in (volume, other))
+    if (np.abs((here - there) @ other.direction) <= MAX_MISALIGNMENT * other.spacing).all():
+        return None
+    shifts = {
+        "spacing": np.abs((volume.spacing - other.spacing) * shape).max(),
+        "direction": np.abs((volume.direction - other.direction) * other.spacing * shape).max(),
+        "origin": np.abs(volume.origin - other.origin).max(),
+    }
+    worst = max(shifts, key=shifts.__getitem__)
+    mine, theirs = (np.round(getattr(v, worst).tolist(), 4).tolist() for v in (volume, other))
+    return f"its {worst} is {mine}, against {theirs}"

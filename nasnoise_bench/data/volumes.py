@@ -1,0 +1,144 @@
+"""Reading one scan file: NIfTI with nibabel, MetaImage and NRRD with SimpleITK.
+
+SimpleITK is not used for NIfTI: it loads truncated files without an error, turns NaN into 0, and
+refuses the slightly skewed direction cosines that scanners write.
+"""
+
+import gzip
+import math
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.errors import InputError, require_extra
+
+SUFFIXES = (".nii.gz", ".nii", ".mha", ".nrrd")
+MAX_VOXELS = 2**29
+MAX_MODALITIES = 16
+MAX_SKEW = 0.02  # the largest cosine between two axes, about 1.1 degrees
+
+_ITK_READERS = {".mha": "MetaImageIO", ".nrrd": "NrrdImageIO"}
+_MILLIMETRES_PER_NIFTI_UNIT = {1: 1000.0, 3: 0.001}  # metres and microns
+
+
+@dataclass(frozen=True)
+class Volume:
+    """Positions are in millimetres, and grow to the patient's right, front and top."""
+
+    voxels: NDArray  # (channels, x, y, z)
+    spacing: NDArray[np.float32]  # (3,)
+    direction: NDArray[np.float64]  # (3, 3): a unit column for each axis
+    origin: NDArray[np.float64]  # (3,)
+
+
+def scan_stem(name: str) -> str | None:
+    """A scan file's name without its suffix. None for other files, and for hidden ones."""
+    for suffix in SUFFIXES:
+        if name.lower().endswith(suffix) and not name.startswith("."):
+            return name[: -len(suffix)]
+    return None
+
+
+def read_volume(path: Path) -> Volume:
+    itk_reader = _ITK_READERS.get(path.suffix.lower())
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Mend that and retry.") from None
+    volume = _read_itk(path, itk_reader) if itk_reader else _read_nifti(path)
+    if volume.voxels.dtype.kind not in "iuf":
+        raise InputError(f"{path}: its voxels are colours or complex. Save them as real numbers.")
+    if not (np.isfinite(volume.spacing).all() and (volume.spacing > 0).all()):
+        raise InputError(f"{path}: its spacing is {volume.spacing.tolist()}. Mend the header.")
+    skew = np.abs(volume.direction.T @ volume.direction - np.eye(3)).max()
+    if not skew <= MAX_SKEW:
+        raise InputError(
+            f"{path}: its direction cosines are {skew:.3g} off orthonormal, and the limit is "
+            f"{MAX_SKEW}. Resample the scan onto perpendicular axes."
+        )
+    return volume
+
+
+def _read_nifti(path: Path) -> Volume:
+    require_extra("train", "nibabel")
+    import nibabel
+    from nibabel.spatialimages import HeaderDataError
+    from nibabel.wrapstruct import WrapStructError
+
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            second = nibabel.Nifti2Header.may_contain_header(stream.read(540))
+            stream.seek(0)
+            image = (nibabel.Nifti2Image if second else nibabel.Nifti1Image).from_stream(stream)
+            shape = _checked_shape(path, image.shape)
+            voxels = np.array(image.dataobj)
+            stream.read(1)  # gzip checks its CRC only at the end
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, zlib.error, HeaderDataError, WrapStructError) as error:
+        raise _damaged(path, str(error).splitlines()[0]) from None
+    unit = _MILLIMETRES_PER_NIFTI_UNIT.get(int(image.header["xyzt_units"]) % 8, 1.0)
+    # The spacing is pixdim, as in ITK: some files have an affine of unit length.
+    spacing = np.float32(image.header["pixdim"][1:4] * unit)
+    return _volume(voxels.reshape(shape), spacing, image.affine[:3, :3], image.affine[:3, 3] * unit)
+
+
+def _read_itk(path: Path, image_io: str) -> Volume:
+    require_extra("train", "SimpleITK")
+    import SimpleITK
+
+    reader = SimpleITK.ImageFileReader()
+    reader.SetImageIO(image_io)
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+        size = (*reader.GetSize(), 1)[: max(3, reader.GetDimension())]
+        shape = _checked_shape(path, (*size, reader.GetNumberOfComponents()))
+        image = reader.Execute()
+    except RuntimeError as error:
+        raise _damaged(path, str(error).strip().splitlines()[-1]) from None
+    voxels = SimpleITK.GetArrayFromImage(image)
+    voxels = np.moveaxis(voxels.T, 0, -1) if image.GetNumberOfComponentsPerPixel() > 1 else voxels.T
+    axes = min(3, image.GetDimension())
+    direction = np.eye(3)
+    stored = np.reshape(image.GetDirection(), (image.GetDimension(), -1))
+    direction[:axes, :axes] = stored[:axes, :axes]
+    to_ras = np.array([-1.0, -1.0, 1.0])  # ITK counts to the left and the back
+    return _volume(
+        voxels.reshape(shape),
+        (*image.GetSpacing(), 1.0)[:3],
+        direction * to_ras[:, None],
+        (*image.GetOrigin(), 0.0)[:3] * to_ras,
+    )
+
+
+def _volume(voxels: NDArray, spacing: object, axes: NDArray, origin: NDArray) -> Volume:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        direction = axes / np.linalg.norm(axes, axis=0)
+    return Volume(np.moveaxis(voxels, 3, 0), np.array(spacing, np.float32), direction, origin)
+
+
+def _checked_shape(path: Path, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """(x, y, z, channels), from the header, before any memory is spent."""
+    channels = math.prod(shape[3:])
+    if len(shape) < 2 or min(shape) < 1 or channels > MAX_MODALITIES:
+        raise InputError(
+            f"{path}: its shape is {shape}. Give a 2D or 3D scan with at most {MAX_MODALITIES} "
+            "modalities on the fourth axis."
+        )
+    if math.prod(shape) > MAX_VOXELS:
+        raise InputError(
+            f"{path}: it has {math.prod(shape):,} voxels, and the limit is {MAX_VOXELS:,}. "
+            "Crop or downsample it."
+        )
+    return (*(*shape, 1)[:3], channels)
+
+
+def _damaged(path: Path, cause: str) -> InputError:
+    return InputError(
+        f"{path}: it is truncated, damaged or not in the format of its name ({cause}). "
+        "Copy or download it again."
+    )

@@ -1,0 +1,187 @@
+"""Profiles: the TOML files that say how scans are prepared and networks are trained."""
+
+import json
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, dataclass, fields
+from difflib import get_close_matches
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nasnoise_bench.data.presets import PRESETS
+from nasnoise_bench.data.settings import FIT, PLANES, Augmentation, Preprocessing
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.training.schedule import Schedule
+
+MAX_PROFILE_BYTES = 65_536
+_DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    schedule: Schedule
+    augmentation: Augmentation
+    preprocessing: tuple[tuple[str, Preprocessing], ...]  # by preset, and "default"
+
+    def preprocessing_for(self, preset: str | None) -> Preprocessing:
+        sections = dict(self.preprocessing)
+        return sections.get(preset or _DEFAULT, sections[_DEFAULT])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole content as JSON data. Tables store it: a later key must be optional, and be
+        left out here when it is not set."""
+        sections = {preset: asdict(section) for preset, section in self.preprocessing}
+        return json.loads(json.dumps(asdict(self) | {"preprocessing": sections}))
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> "Profile":
+        _check_keys(content, "the profile", [field.name for field in fields(cls)])
+        sections = content["preprocessing"]
+        _check_keys(sections, "[preprocessing]", [_DEFAULT], optional=PRESETS)
+        profile = cls(
+            _value("name", content["name"], "The profile's"),
+            _section(Schedule, content["schedule"], "[schedule]"),
+            _section(Augmentation, content["augmentation"], "[augmentation]"),
+            tuple(
+                (preset, _section(Preprocessing, sections[preset], f"[preprocessing.{preset}]"))
+                for preset in sorted(sections)
+            ),
+        )
+        _check_epochs(profile.schedule)
+        return profile
+
+
+def load_profile(name_or_path: str | Path) -> Profile:
+    """A shipped profile by its name, or a TOML file."""
+    folder = files("nasnoise_bench.training") / "profiles"
+    shipped = {file.name.removesuffix(".toml"): file for file in folder.iterdir()}
+    file = shipped.get(str(name_or_path), Path(name_or_path))
+    if not file.is_file():
+        raise InputError(
+            f"There is no profile {str(name_or_path)!r}. Give a TOML file, or one of: "
+            f"{', '.join(sorted(shipped))}."
+        )
+    with file.open("rb") as stream:
+        data = stream.read(MAX_PROFILE_BYTES + 1)
+    if len(data) > MAX_PROFILE_BYTES:
+        raise InputError(f"{file} is over {MAX_PROFILE_BYTES:,} bytes. Give a profile's TOML file.")
+    try:
+        content = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not TOML in UTF-8: {error}. Mend it and retry.") from None
+    try:
+        return Profile.from_dict({"name": Path(file.name).stem} | content)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+class _Rule(NamedTuple):
+    wanted: str
+    accepts: Callable[[Any], bool]
+    convert: Callable[[Any], Any] = lambda value: value
+
+
+def _whole(low: int, high: int) -> _Rule:
+    wanted = f"a whole number from {low} to {high}"
+    return _Rule(wanted, lambda value: type(value) is int and low <= value <= high)
+
+
+def _number(low: float, high: float) -> _Rule:
+    wanted = f"a number from {low:g} to {high:g}"
+    return _Rule(wanted, lambda value: type(value) in (int, float) and low <= value <= high, float)
+
+
+def _list(item: _Rule, shape: str, fits: Callable[[list], bool]) -> _Rule:
+    return _Rule(
+        f"{shape}, each {item.wanted}",
+        lambda value: isinstance(value, list) and all(map(item.accepts, value)) and fits(value),
+        lambda value: tuple(map(item.convert, value)),
+    )
+
+
+def _range(low: float, high: float) -> _Rule:
+    return _list(_number(low, high), "[low, high]", lambda v: len(v) == 2 and v[0] <= v[1])
+
+
+def _about_one() -> _Rule:
+    # batchgenerators draws these from [low, 1] or [1, high], even if 1 is not between them.
+    shape = "[low, high] with 1 between them"
+    return _list(_number(0.1, 10), shape, lambda v: len(v) == 2 and v[0] <= 1 <= v[1])
+
+
+_MILLIMETRES = _number(0.001, 100)
+_RULES = {
+    "name": _Rule(
+        "a text of 1 to 100 characters",
+        lambda value: isinstance(value, str) and value.isprintable() and 0 < len(value) <= 100,
+    ),
+    "width": _whole(1, 256),
+    "epochs": _whole(1, 10_000),
+    "steps_per_epoch": _whole(1, 100_000),
+    "batch": _whole(1, 1024),
+    "learning_rate": _number(0, 1e30),
+    "decay_power": _number(0, 10),
+    "momentum": _number(0, 0.9999),
+    "weight_decay": _number(0, 1),
+    "clip_norm": _number(1e-6, 1e30),
+    "averaged_epochs": _whole(1, 10_000),
+    "checkpoints": _list(_whole(1, 10_000), "a rising list", lambda v: v == sorted(set(v))),
+    **{f.name: _number(0, 1) for f in fields(Augmentation) if f.name.endswith("_probability")},
+    "rotation_degrees": _number(0, 180),
+    "scale_range": _about_one(),
+    "noise_sigma": _range(0, 10),
+    "blur_sigma": _range(0, 10),
+    "brightness_range": _range(0.1, 10),
+    "contrast_range": _about_one(),
+    "low_resolution_zoom": _range(0.1, 1),
+    "gamma_range": _about_one(),
+    "mirror": _Rule("true or false", lambda value: isinstance(value, bool)),
+    "plane": _Rule(f"one of {', '.join(PLANES)}", lambda value: value in PLANES),
+    "spacing": _Rule(
+        f'"{FIT}" or, in millimetres, {_MILLIMETRES.wanted}',
+        lambda value: value == FIT or _MILLIMETRES.accepts(value),
+        lambda value: value if value == FIT else float(value),
+    ),
+    "window": _list(_whole(8, 1024), "[rows, columns]", lambda v: len(v) == 2),
+    "clip_percentile": _number(50, 100),
+}
+
+
+def _section(kind: type, content: Any, place: str) -> Any:
+    _check_keys(content, place, [field.name for field in fields(kind)])
+    return kind(**{key: _value(key, value, place) for key, value in content.items()})
+
+
+def _value(key: str, value: Any, place: str) -> Any:
+    rule = _RULES[key]
+    if not rule.accepts(value):
+        raise InputError(f"{place} {key} is {value!r}. It must be {rule.wanted}.")
+    return rule.convert(value)
+
+
+def _check_keys(content: Any, place: str, needed: list[str], optional: Collection = ()) -> None:
+    known = [*needed, *optional]
+    if not isinstance(content, Mapping):
+        raise InputError(f"{place} must be a section with the keys {', '.join(known)}.")
+    for key in content:
+        if key not in known:
+            close = get_close_matches(key.lower(), known, n=1)
+            remedy = f"Did you mean {close[0]}?" if close else f"Its keys: {', '.join(known)}."
+            raise InputError(f"There is no key {key!r} in {place}. {remedy}")
+    if missing := [key for key in needed if key not in content]:
+        raise InputError(f"Add to {place} what it lacks: {', '.join(missing)}.")
+
+
+def _check_epochs(schedule: Schedule) -> None:
+    last = {
+        "averaged_epochs": schedule.averaged_epochs,
+        "checkpoints": max(schedule.checkpoints, default=0),
+    }
+    for key, epoch in last.items():
+        if epoch > schedule.epochs:
+            raise InputError(
+                f"[schedule] {key} goes to {epoch}, but there are {schedule.epochs} epochs. "
+                "Lower it, or raise epochs."
+            )
