@@ -1,0 +1,22 @@
+add_library(train STATIC filter.cpp head.cpp instruction_sets.cpp network.cpp stencil.cpp)
+target_compile_options(train PRIVATE -fno-math-errno)
+
+function(add_kernels target set lanes)
+  add_library(kernels_${set} OBJECT kernels.cpp)
+  target_compile_definitions(kernels_${set} PRIVATE NASNOISE_SET=${set} NASNOISE_LANES=${lanes})
+  target_compile_options(kernels_${set} PRIVATE ${ARGN})
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:kernels_${set}>)
+endfunction()
+
+add_kernels(train portable 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(train avx2 8 -mavx2 -mfma)
+  add_kernels(train avx512 16 -mavx512f -mavx512vl -mfma)
+  target_compile_definitions(train PUBLIC NASNOISE_X86)
+endif()
+
+if(NASNOISE_PYTHON)
+  pybind11_add_module(_train NO_EXTRAS bindings.cpp)
+  target_link_libraries(_train PRIVATE train)
+  install(TARGETS _train DESTINATION nasnoise_bench)
+endif()

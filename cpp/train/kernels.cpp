@@ -1,0 +1,31 @@
+// Compiled once for each instruction set, with NASNOISE_SET and NASNOISE_LANES defined.
+#include "kernels/convolution.hpp"
+#include "kernels/depthwise.hpp"
+#include "kernels/elementwise.hpp"
+#include "kernels/loss.hpp"
+#include "kernels/normalisation.hpp"
+
+namespace nasnoise::train::NASNOISE_SET {
+
+extern const Kernels kKernels = {
+    .panel_width = panel_width,
+    .convolve = convolve,
+    .add_filter_gradient = add_filter_gradient,
+    .convolve_depthwise = convolve_depthwise,
+    .add_depthwise_gradient = add_depthwise_gradient,
+    .moments = moments,
+    .activate = activate,
+    .activate_backward = activate_backward,
+    .normalise_backward = normalise_backward,
+    .add = add,
+    .pool = pool,
+    .gate = gate,
+    .transpose = transpose,
+    .softmax = softmax,
+    .add_loss_gradient = add_loss_gradient,
+    .squared_norm = squared_norm,
+    .nesterov = nesterov,
+    .spin = spin,
+};
+
+}  // namespace nasnoise::train::NASNOISE_SET

@@ -1,0 +1,126 @@
+// The arithmetic of the engine, as a table of functions that is compiled once for each
+// instruction set. The kernels use no standard templates: the linker could hand a copy built for
+// a wide instruction set to code that must run anywhere.
+//
+// A tensor is stored as [group][pixel][sample][channel], with kGroup samples in a group. One
+// pixel of one group is a "block": a small matrix that is either all inside the image or all
+// padding, so no kernel pads or masks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nasnoise::train {
+
+inline constexpr int kGroup = 8;
+inline constexpr int kMaxClasses = 256;
+
+enum class Activation { kNone, kRelu, kSilu, kSigmoid };
+
+// For each pixel written, the pixels read and the filter tap that weighs each.
+struct Gather {
+  struct Link {
+    int source, tap;
+  };
+  int pixels, taps;
+  const int* starts;  // pixels + 1 offsets into links
+  const Link* links;
+};
+
+// The same links by tap, in runs whose pixels stay in the first-level cache.
+struct TapRuns {
+  struct Pair {
+    int input, output;
+  };
+  struct Run {
+    int tap, begin, end;
+  };
+  int count, taps;
+  const Run* runs;
+  const Pair* pairs;
+};
+
+// y = activation((x - centre) * scale + shift + residual), with constants for each channel.
+struct Affine {
+  int blocks, channels;
+  const float *centre, *scale, *shift;
+  Activation activation;
+};
+
+// Bilinear upsampling of logits stored as [pixel][class][sample].
+struct Upsampling {
+  struct Blend {
+    int low, high;
+    float weight;  // of high
+  };
+  int classes, pixel_stride;
+  int coarse_rows, coarse_columns, rows, columns;
+  const Blend *row_blends, *column_blends;
+  float* line;  // room for one coarse row
+};
+
+// Sums over the batch. The arrays have an entry for each class.
+struct LossSums {
+  double cross_entropy;
+  double *overlap, *total;
+};
+
+struct SgdStep {
+  float rate, momentum, weight_decay, gradient_scale;
+};
+
+struct Kernels {
+  // Filters are stored as [panel][tap][input channel][output channel within the panel].
+  int (*panel_width)(int output_channels);
+  void (*convolve)(const Gather&, const float* x, int inputs, const float* filter, float* y,
+                   int outputs, bool accumulate);
+  void (*add_filter_gradient)(const TapRuns&, const float* x, int inputs, const float* dy,
+                              int outputs, float* filter_gradient);
+
+  // Depthwise filters are stored as [tap][channel].
+  void (*convolve_depthwise)(const Gather&, const float* x, const float* filter, float* y,
+                             int channels, bool accumulate);
+  void (*add_depthwise_gradient)(const TapRuns&, const float* x, const float* dy, int channels,
+                                 float* filter_gradient);
+
+  // Sums of x - centre and of its square.
+  void (*moments)(int blocks, int channels, const float* x, const float* centre, float* sums,
+                  float* squares);
+  // `slope` receives the derivative of SiLU or the sigmoid; it and `residual` may be null.
+  void (*activate)(const Affine&, const float* x, const float* residual, float* y, float* slope);
+  // Takes dy back through the activation, in place, and sums it and dy * (x - centre). `saved` is
+  // the slope; for ReLU it is y, or null if there was no residual.
+  void (*activate_backward)(const Affine&, const float* x, const float* saved, float* dy,
+                            float* sums, float* products);
+  // dx = dy * scale + (x - centre) * pull + shift
+  void (*normalise_backward)(const Affine&, const float* pull, const float* x, const float* dy,
+                             float* dx);
+
+  // out = (a + b) * scale, where b may be null.
+  void (*add)(std::size_t count, const float* a, const float* b, float scale, float* out);
+  // out = scale * sum over blocks of a * b, where b may be null. A block has `size` values.
+  void (*pool)(int blocks, int size, const float* a, const float* b, float scale, float* out);
+  // For each block, out = x * gate + shift, where shift may be null.
+  void (*gate)(int blocks, int size, const float* x, const float* gate, const float* shift,
+               float* out);
+  void (*transpose)(int rows, int columns, const float* from, std::ptrdiff_t from_stride, float* to,
+                    std::ptrdiff_t to_stride);
+
+  // Writes the softmax as [class][pixel][sample]. With labels, as [pixel][sample], adds to sums.
+  void (*softmax)(const Upsampling&, const float* logits, const float* labels, float* softmax,
+                  LossSums* sums);
+  // The loss changes with the softmax of class k by slopes[2 * k + (label == k)], besides the
+  // cross-entropy, which weighs each pixel by `pixel_weight`.
+  void (*add_loss_gradient)(const Upsampling&, const float* softmax, const float* labels,
+                            const float* slopes, float pixel_weight, float* logit_gradient);
+
+  double (*squared_norm)(std::size_t count, const float* values);
+  // Also clears the gradient.
+  void (*nesterov)(const SgdStep&, std::size_t count, float* weights, float* velocity,
+                   float* gradient);
+
+  // Multiply-adds on registers alone, to measure the peak. Returns the operations done.
+  double (*spin)(long rounds);
+};
+
+}  // namespace nasnoise::train

@@ -1,0 +1,139 @@
+// Sums, gates, transposition and the optimiser's step.
+#pragma once
+
+#include "simd.hpp"
+
+namespace nasnoise::train::NASNOISE_SET {
+
+inline void add(std::size_t count, const float* a, const float* b, float scale, float* out) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    store(out + i, (b ? load(a + i) + load(b + i) : load(a + i)) * scale);
+  }
+}
+
+inline void pool(int blocks, int size, const float* a, const float* b, float scale, float* out) {
+  for (int i = 0; i < size; ++i) out[i] = 0;
+  constexpr int kStretch = 8;
+  for (std::ptrdiff_t first = 0; first < blocks; first += kStretch) {
+    const std::ptrdiff_t last = first + kStretch < blocks ? first + kStretch : blocks;
+    for (int column = 0; column < size; column += 8 * kLanes) {
+      Vec sums[8] = {};
+      for (std::ptrdiff_t at = first * size + column; at < last * size; at += size) {
+        NASNOISE_UNROLL for (int v = 0; v < 8; ++v) {
+          const std::ptrdiff_t i = at + v * kLanes;
+          sums[v] = b ? fma(load(a + i), load(b + i), sums[v]) : sums[v] + load(a + i);
+        }
+      }
+      NASNOISE_UNROLL for (int v = 0; v < 8; ++v) add_to(out + column + v * kLanes, sums[v]);
+    }
+  }
+  add(size, out, nullptr, scale, out);
+}
+
+inline void gate(int blocks, int size, const float* x, const float* gate, const float* shift,
+                 float* out) {
+  for (int block = 0; block < blocks; ++block, x += size, out += size) {
+    for (int first = 0; first < size; first += 8 * kLanes) {
+      NASNOISE_UNROLL for (int v = 0; v < 8; ++v) {
+        const int i = first + v * kLanes;
+        store(out + i, shift ? fma(load(x + i), load(gate + i), load(shift + i))
+                             : load(x + i) * load(gate + i));
+      }
+    }
+  }
+}
+
+NASNOISE_INLINE void transpose_square(Vec (&v)[kLanes]) {
+  // Interleaving twice transposes each 4×4 quarter.
+  for (int round = 0; round < 2; ++round) {
+    Vec mixed[kLanes];
+    NASNOISE_UNROLL for (int i = 0; i < kLanes; i += 2) {
+      const int source = i / 4 * 4 + i % 4 / 2;
+#if NASNOISE_LANES == 4
+      mixed[i] = NASNOISE_SHUFFLE(v[source], v[source + 2], 0, 4, 1, 5);
+      mixed[i + 1] = NASNOISE_SHUFFLE(v[source], v[source + 2], 2, 6, 3, 7);
+#else
+      mixed[i] = NASNOISE_SHUFFLE(v[source], v[source + 2], 0, 8, 1, 9, 4, 12, 5, 13);
+      mixed[i + 1] = NASNOISE_SHUFFLE(v[source], v[source + 2], 2, 10, 3, 11, 6, 14, 7, 15);
+#endif
+    }
+    NASNOISE_UNROLL for (int i = 0; i < kLanes; ++i) v[i] = mixed[i];
+  }
+#if NASNOISE_LANES != 4
+  NASNOISE_UNROLL for (int i = 0; i < 4; ++i) {
+    const Vec top = v[i], bottom = v[i + 4];
+    v[i] = NASNOISE_SHUFFLE(top, bottom, 0, 1, 2, 3, 8, 9, 10, 11);
+    v[i + 4] = NASNOISE_SHUFFLE(top, bottom, 4, 5, 6, 7, 12, 13, 14, 15);
+  }
+#endif
+}
+
+inline void transpose(int rows, int columns, const float* from, std::ptrdiff_t from_stride,
+                      float* to, std::ptrdiff_t to_stride) {
+  const int whole_rows = rows / kLanes * kLanes, whole_columns = columns / kLanes * kLanes;
+  for (int row = 0; row < whole_rows; row += kLanes) {
+    for (int column = 0; column < whole_columns; column += kLanes) {
+      Vec square[kLanes];
+      NASNOISE_UNROLL for (int i = 0; i < kLanes; ++i) {
+        square[i] = load(from + (row + i) * from_stride + column);
+      }
+      transpose_square(square);
+      NASNOISE_UNROLL for (int i = 0; i < kLanes; ++i) {
+        store(to + (column + i) * to_stride + row, square[i]);
+      }
+    }
+  }
+  for (int row = whole_columns == columns ? whole_rows : 0; row < rows; ++row) {
+    for (int column = row < whole_rows ? whole_columns : 0; column < columns; ++column) {
+      to[column * to_stride + row] = from[row * from_stride + column];
+    }
+  }
+}
+
+inline double squared_norm(std::size_t count, const float* values) {
+  constexpr std::size_t kStretch = 4096;  // short enough for single precision
+  double total = 0;
+  for (std::size_t first = 0; first < count; first += kStretch) {
+    const std::size_t last = first + kStretch < count ? first + kStretch : count;
+    Vec sums[8] = {};
+    for (std::size_t i = first; i < last; i += 8 * kLanes) {
+      NASNOISE_UNROLL for (int v = 0; v < 8; ++v) {
+        const Vec value = load(values + i + v * kLanes);
+        sums[v] = fma(value, value, sums[v]);
+      }
+    }
+    total += sum_of_lanes(sum_of_samples(sums));
+  }
+  return total;
+}
+
+inline void nesterov(const SgdStep& step, std::size_t count, float* weights, float* velocity,
+                     float* gradient) {
+  const Vec descent = splat(-step.rate), momentum = splat(step.momentum),
+            decay = splat(step.weight_decay), scale = splat(step.gradient_scale);
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    const Vec weight = load(weights + i);
+    const Vec slope = fma(weight, decay, load(gradient + i) * scale);
+    const Vec speed = fma(load(velocity + i), momentum, slope);
+    store(velocity + i, speed);
+    store(weights + i, fma(fma(speed, momentum, slope), descent, weight));
+    store(gradient + i, Vec{});
+  }
+}
+
+inline double spin(long rounds) {
+  constexpr int kChains = 12;
+  volatile float opaque = 0.5f;
+  const Wide factor = splat<Wide>(opaque);
+  Wide chains[kChains];
+  for (Wide& chain : chains) chain = splat<Wide>(opaque);
+  for (long round = 0; round < rounds; ++round) {
+    NASNOISE_UNROLL for (Wide& chain : chains) chain = fma(chain, factor, factor);
+  }
+  for (const Wide& chain : chains) {
+    for (int lane = 0; lane < NASNOISE_LANES; ++lane) opaque = chain[lane];
+  }
+  return 2.0 * NASNOISE_LANES * kChains * rounds;
+}
+
+}  // namespace nasnoise::train::NASNOISE_SET

@@ -1,0 +1,175 @@
+// Upsampling, softmax and the loss, with one sample in each lane.
+#pragma once
+
+#include "simd.hpp"
+
+namespace nasnoise::train::NASNOISE_SET {
+
+// With few classes, a pixel's values stay in registers. 0 stands for any number.
+template <class Work>
+NASNOISE_INLINE void with_classes(int classes, Work work) {
+  switch (classes) {
+    case 2:
+      return work.template operator()<2>();
+    case 3:
+      return work.template operator()<3>();
+    case 4:
+      return work.template operator()<4>();
+    default:
+      return work.template operator()<0>();
+  }
+}
+
+NASNOISE_INLINE Vec blend(const float* low, const float* high, Vec weight) {
+  const Vec start = load(low);
+  return fma(load(high) - start, weight, start);
+}
+
+// A product of many factors from 1 up, whose logarithm is then taken once.
+struct LongProduct {
+  Vec mantissa = splat(1.0f);
+  Ints exponent = {};
+
+  NASNOISE_INLINE void multiply(Vec factor) {
+    const Ints bits = (Ints)(mantissa * factor);
+    exponent += (bits >> 23) - 127;
+    mantissa = (Vec)((bits & 0x007fffff) | 0x3f800000);
+  }
+
+  double logarithm() const {
+    double sum = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const double ratio = (mantissa[lane] - 1.0) / (mantissa[lane] + 1.0);
+      double power = 2 * ratio;
+      for (int odd = 1; odd < 20; odd += 2, power *= ratio * ratio) sum += power / odd;
+      sum += exponent[lane] * 0.6931471805599453;
+    }
+    return sum;
+  }
+};
+
+// Handles the kLanes samples that the pointers start at.
+template <int kClasses, bool kLabelled>
+void softmax_of_lanes(const Upsampling up, const float* logits, const float* labels, float* out,
+                      LossSums* sums) {
+  constexpr int kRoom = kClasses ? kClasses : kMaxClasses;
+  const int classes = kClasses ? kClasses : up.classes;
+  const std::ptrdiff_t plane = std::ptrdiff_t{up.rows} * up.columns * kGroup;
+  const std::ptrdiff_t coarse_row = std::ptrdiff_t{up.coarse_columns} * up.pixel_stride;
+  LongProduct denominators;
+  for (int row = 0; row < up.rows; ++row) {
+    const auto vertical = up.row_blends[row];
+    for (int column = 0; column < up.coarse_columns; ++column) {
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        const float* top = logits + column * up.pixel_stride + k * kGroup;
+        store(up.line + (column * classes + k) * kLanes,
+              blend(top + vertical.low * coarse_row, top + vertical.high * coarse_row,
+                    splat(vertical.weight)));
+      }
+    }
+    Vec margin = {}, overlap[kRoom], total[kRoom];
+    NASNOISE_UNROLL for (int k = 0; k < classes; ++k) overlap[k] = total[k] = Vec{};
+    for (int column = 0; column < up.columns; ++column, out += kGroup) {
+      const auto horizontal = up.column_blends[column];
+      Vec values[kRoom], top = splat(-__builtin_inff()), sum = {}, label = {};
+      if constexpr (kLabelled) label = load(labels), labels += kGroup;
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        values[k] =
+            blend(up.line + (horizontal.low * classes + k) * kLanes,
+                  up.line + (horizontal.high * classes + k) * kLanes, splat(horizontal.weight));
+        top = k ? max(top, values[k]) : values[k];
+      }
+      Vec shortfall = {};
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        const Vec below = values[k] - top;
+        if constexpr (kLabelled) shortfall = label == float(k) ? below : shortfall;
+        values[k] = exp_negative(below);
+        sum = k ? sum + values[k] : values[k];
+      }
+      const Vec share = 1.0f / sum;
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        const Vec probability = values[k] * share;
+        store(out + k * plane, probability);
+        if (kLabelled && k > 0) {
+          const Ints hit = label == float(k);
+          overlap[k] += hit ? probability : Vec{};
+          total[k] += probability + (hit ? splat(1.0f) : Vec{});
+        }
+      }
+      if constexpr (kLabelled) denominators.multiply(sum), margin += shortfall;
+    }
+    if constexpr (kLabelled) {
+      sums->cross_entropy -= sum_of_lanes(margin);
+      for (int k = 1; k < classes; ++k) {
+        sums->overlap[k] += sum_of_lanes(overlap[k]);
+        sums->total[k] += sum_of_lanes(total[k]);
+      }
+    }
+  }
+  if constexpr (kLabelled) sums->cross_entropy += denominators.logarithm();
+}
+
+inline void softmax(const Upsampling& up, const float* logits, const float* labels, float* out,
+                    LossSums* sums) {
+  with_classes(up.classes, [&]<int kClasses>() {
+    for (int n = 0; n < kGroup; n += kLanes) {
+      labels ? softmax_of_lanes<kClasses, true>(up, logits + n, labels + n, out + n, sums)
+             : softmax_of_lanes<kClasses, false>(up, logits + n, nullptr, out + n, nullptr);
+    }
+  });
+}
+
+NASNOISE_INLINE void spread(Vec value, float* low, float* high, float weight) {
+  store(low, fma(value, splat(1 - weight), load(low)));
+  store(high, fma(value, splat(weight), load(high)));
+}
+
+template <int kClasses>
+void add_loss_gradient_of_lanes(const Upsampling up, const float* softmax, const float* labels,
+                                const float* slopes, float pixel_weight, float* gradient) {
+  constexpr int kRoom = kClasses ? kClasses : kMaxClasses;
+  const int classes = kClasses ? kClasses : up.classes;
+  const std::ptrdiff_t plane = std::ptrdiff_t{up.rows} * up.columns * kGroup;
+  const std::ptrdiff_t coarse_row = std::ptrdiff_t{up.coarse_columns} * up.pixel_stride;
+  for (int row = 0; row < up.rows; ++row) {
+    for (int i = 0; i < up.coarse_columns * classes; ++i) store(up.line + i * kLanes, Vec{});
+    for (int column = 0; column < up.columns; ++column, softmax += kGroup, labels += kGroup) {
+      const Vec label = load(labels);
+      Vec slope[kRoom], mean_slope = {};
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        slope[k] = Vec{};
+        if (k == 0) continue;
+        slope[k] = label == float(k) ? splat(slopes[2 * k + 1]) : splat(slopes[2 * k]);
+        mean_slope = fma(slope[k], load(softmax + k * plane), mean_slope);
+      }
+      const auto horizontal = up.column_blends[column];
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        const Vec probability = load(softmax + k * plane);
+        const Vec error = probability - (label == float(k) ? splat(1.0f) : Vec{});
+        spread(fma(probability, slope[k] - mean_slope, error * pixel_weight),
+               up.line + (horizontal.low * classes + k) * kLanes,
+               up.line + (horizontal.high * classes + k) * kLanes, horizontal.weight);
+      }
+    }
+    const auto vertical = up.row_blends[row];
+    for (int column = 0; column < up.coarse_columns; ++column) {
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
+        float* top = gradient + column * up.pixel_stride + k * kGroup;
+        spread(load(up.line + (column * classes + k) * kLanes), top + vertical.low * coarse_row,
+               top + vertical.high * coarse_row, vertical.weight);
+      }
+    }
+  }
+}
+
+inline void add_loss_gradient(const Upsampling& up, const float* softmax, const float* labels,
+                              const float* slopes, float pixel_weight, float* gradient) {
+  with_classes(up.classes, [&]<int kClasses>() {
+    for (int n = 0; n < kGroup; n += kLanes) {
+      add_loss_gradient_of_lanes<kClasses>(up, softmax + n, labels + n, slopes, pixel_weight,
+                                           gradient + n);
+    }
+  });
+}
+
+}  // namespace nasnoise::train::NASNOISE_SET

@@ -1,0 +1,106 @@
+// Vector types and the few operations that GCC's and Clang's vector extensions lack.
+//
+// Only correctly rounded operations are used, and no libm, so the results depend on the
+// instruction set but not on the compiler, the C library or the processor's maker.
+#pragma once
+
+#ifdef __FMA__
+#include <immintrin.h>
+#endif
+
+#include "../kernels.hpp"
+
+#define NASNOISE_INLINE inline __attribute__((always_inline))
+#define NASNOISE_UNROLL _Pragma("GCC unroll 16")
+#ifdef __clang__
+#define NASNOISE_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define NASNOISE_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, Ints{__VA_ARGS__})
+#endif
+
+namespace nasnoise::train::NASNOISE_SET {
+
+// Channel counts are multiples of 8, so only products with many channels use wider vectors.
+inline constexpr int kLanes = NASNOISE_LANES < 8 ? NASNOISE_LANES : 8;
+using Vec = float __attribute__((vector_size(4 * kLanes)));
+using Ints = int __attribute__((vector_size(4 * kLanes)));
+using Wide = float __attribute__((vector_size(4 * NASNOISE_LANES)));
+
+template <class V>
+inline constexpr int kLanesOf = sizeof(V) / sizeof(float);
+
+template <class V = Vec>
+NASNOISE_INLINE V load(const float* from) {
+  typedef V Unaligned __attribute__((aligned(4)));
+  return *reinterpret_cast<const Unaligned*>(from);
+}
+
+template <class V>
+NASNOISE_INLINE void store(float* to, V value) {
+  typedef V Unaligned __attribute__((aligned(4)));
+  *reinterpret_cast<Unaligned*>(to) = value;
+}
+
+template <class V>
+NASNOISE_INLINE void add_to(float* to, V value) {
+  store(to, load<V>(to) + value);
+}
+
+template <class V = Vec>
+NASNOISE_INLINE V splat(float value) {
+  return value - V{};
+}
+
+// a * b + c
+template <class V>
+NASNOISE_INLINE V fma(V a, V b, V c) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64) return _mm512_fmadd_ps(a, b, c);
+#endif
+#ifdef __FMA__
+  if constexpr (sizeof(V) == 32) return _mm256_fmadd_ps(a, b, c);
+#endif
+  return a * b + c;
+}
+
+// Returns b if either is NaN.
+NASNOISE_INLINE Vec max(Vec a, Vec b) {
+#ifdef __FMA__
+  return _mm256_max_ps(a, b);
+#else
+  return a > b ? a : b;
+#endif
+}
+
+NASNOISE_INLINE double sum_of_lanes(Vec values) {
+  double sum = 0;
+  for (int lane = 0; lane < kLanes; ++lane) sum += values[lane];
+  return sum;
+}
+
+NASNOISE_INLINE Vec sum_of_samples(const Vec (&v)[kGroup]) {
+  return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
+}
+
+// e^x for x <= 0, as 2^n times a polynomial of the remainder.
+NASNOISE_INLINE Vec exp_negative(Vec x) {
+  constexpr float kRounder = 12582912.0f + 127;  // leaves the biased exponent in the low bits
+  x = max(splat(-80.0f), x);
+  const Vec rounded = fma(x, splat(1.44269504f), splat(kRounder));
+  const Vec n = rounded - kRounder;
+  const Vec r = fma(n, splat(2.12194440e-4f), fma(n, splat(-0.693359375f), x));
+  Vec p = fma(splat(0.00138991947f), r, splat(0.00836889052f));
+  p = fma(p, r, splat(0.0416668503f));
+  p = fma(p, r, splat(0.166665187f));
+  p = fma(p, r, splat(0.5f));
+  p = fma(p, r, splat(1.0f));
+  p = fma(p, r, splat(1.0f));
+  return p * (Vec)(((Ints)rounded & 0xff) << 23);
+}
+
+NASNOISE_INLINE Vec sigmoid(Vec x) {
+  const Vec e = exp_negative((Vec)((Ints)x | (Ints)splat(-0.0f)));
+  return (x < 0 ? e : splat(1.0f)) / (1.0f + e);
+}
+
+}  // namespace nasnoise::train::NASNOISE_SET

@@ -1,0 +1,80 @@
+// Dense, transposed and depthwise convolutions.
+#pragma once
+
+#include "../filter.hpp"
+
+namespace nasnoise::train {
+
+class Convolution : public Layer {
+ public:
+  Convolution(Context& context, const LayerSpec& spec, Tensor& x, Tensor& y)
+      : context_(context),
+        x_(x),
+        y_(y),
+        filter_(context,
+                {x.size, y.size, spec.kernel, spec.stride, spec.op == Op::kTransposed,
+                 x.is_image ? x.channels : 0},
+                x.is_image ? 1 : x.channels, y.channels) {}
+
+  void forward() override {
+    for (int g = 0; g < context_.groups(); ++g) {
+      filter_.forward(x_.value + g * x_.group_size(), y_.value + g * y_.group_size());
+    }
+  }
+
+  void backward(float* dy) override {
+    if (!x_.is_image) {
+      const bool accumulate = context_.open_gradient(x_);
+      filter_.reverse();
+      for (int g = 0; g < context_.groups(); ++g) {
+        filter_.backward(dy + g * y_.group_size(), x_.gradient + g * x_.group_size(), accumulate);
+      }
+    }
+    for (int g = 0; g < context_.groups(); ++g) {
+      filter_.add_gradient(x_.value + g * x_.group_size(), dy + g * y_.group_size());
+    }
+    context_.pool.give_back(dy);
+  }
+
+ private:
+  Context& context_;
+  Tensor &x_, &y_;
+  Filter filter_;
+};
+
+class Depthwise : public Layer {
+ public:
+  Depthwise(Context& context, Tensor& x, Tensor& y)
+      : context_(context), x_(x), y_(y), stencil_({x.size, y.size, 3}, 2 * x.channels) {
+    const std::size_t count = 9 * x.channels;
+    offset_ = context.parameters.add(count, count,
+                                     [&](std::size_t i) { return i % 9 * x.channels + i / 9; });
+  }
+
+  void forward() override {
+    for (std::size_t at = 0; at < context_.size(x_); at += x_.group_size()) {
+      context_.kernels.convolve_depthwise(stencil_.forward(), x_.value + at,
+                                          context_.weights(offset_), y_.value + at, x_.channels,
+                                          false);
+    }
+  }
+
+  void backward(float* dy) override {
+    const bool accumulate = context_.open_gradient(x_);
+    for (std::size_t at = 0; at < context_.size(x_); at += x_.group_size()) {
+      context_.kernels.convolve_depthwise(stencil_.backward(), dy + at, context_.weights(offset_),
+                                          x_.gradient + at, x_.channels, accumulate);
+      context_.kernels.add_depthwise_gradient(stencil_.runs(), x_.value + at, dy + at, x_.channels,
+                                              context_.gradient(offset_));
+    }
+    context_.pool.give_back(dy);
+  }
+
+ private:
+  Context& context_;
+  Tensor &x_, &y_;
+  Stencil stencil_;
+  std::size_t offset_;
+};
+
+}  // namespace nasnoise::train

@@ -1,0 +1,166 @@
+#include "network.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+#include "layers/convolution.hpp"
+#include "layers/excite.hpp"
+#include "layers/merge.hpp"
+#include "layers/norm.hpp"
+
+namespace nasnoise::train {
+
+namespace {
+
+void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+void check(const std::vector<LayerSpec>& specs, int batch) {
+  require(batch > 0 && batch % kGroup == 0, "the batch must be a multiple of 8");
+  require(specs.size() > 2 && specs.front().op == Op::kInput && specs.back().op == Op::kHead,
+          "a network runs from an input to a head");
+  require(specs.back().channels > 1 && specs.back().channels <= kMaxClasses,
+          "a network has 2 to 256 classes");
+  for (std::size_t i = 1; i < specs.size(); ++i) {
+    const LayerSpec& spec = specs[i];
+    require(spec.size.rows > 0 && spec.size.columns > 0, "a layer must have pixels");
+    require(spec.op == Op::kHead || (spec.channels > 0 && spec.channels % 8 == 0),
+            "channels must be a multiple of 8");
+    require(spec.inputs.size() > (spec.op == Op::kAdd || spec.op == Op::kMean),
+            "a layer lacks an input");
+    for (const int input : spec.inputs) {
+      require(input >= 0 && std::size_t(input) < i, "a layer reads a later one");
+      require(input > 0 || spec.op == Op::kConv, "only a convolution can read the image");
+    }
+  }
+}
+
+}  // namespace
+
+Network::Network(const Kernels& kernels, std::vector<LayerSpec> specs,
+                 std::span<const float> weights, const Optimiser& optimiser)
+    : specs_(std::move(specs)), optimiser_(optimiser), context_{kernels, optimiser.batch / kGroup} {
+  check(specs_, optimiser.batch);
+  const std::size_t count = specs_.size() - 1;
+  std::size_t largest = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    tensors_.push_back({.channels = specs_[i].channels, .size = specs_[i].size, .is_image = !i});
+    const std::size_t size = context_.batch_groups * tensors_[i].group_size();
+    kept_values_.emplace_back(size);
+    largest = std::max(largest, size);
+  }
+  tensors_[0].value = kept_values_[0].data();
+  last_reader_.resize(count);
+  for (std::size_t i = 1; i <= count; ++i) {
+    for (const int input : specs_[i].inputs) last_reader_[input] = i;
+  }
+  require(std::ranges::count(last_reader_, 0) == 0, "a layer's output is never read");
+
+  layers_.resize(count);
+  for (std::size_t i = 1; i < count; ++i) layers_[i] = make_layer(i);
+  head_ = std::make_unique<Head>(context_, tensors_[specs_.back().inputs[0]], classes(),
+                                 specs_.front().size);
+  require(weights.size() == context_.parameters.count(), "the weights do not fit the layers");
+  context_.parameters.allocate(weights.data());
+
+  // Tensors and gradients are both alive from their writer to their last reader.
+  std::size_t most_alive = 0;
+  for (std::size_t i = 1; i < count; ++i) {
+    const auto alive = std::count_if(&last_reader_[1], &last_reader_[i] + 1,
+                                     [&](std::size_t reader) { return reader >= i; });
+    most_alive = std::max<std::size_t>(most_alive, alive);
+  }
+  context_.pool.allocate(most_alive + 1, largest);
+}
+
+std::unique_ptr<Layer> Network::make_layer(std::size_t index) {
+  const LayerSpec& spec = specs_[index];
+  Tensor &x = tensors_[spec.inputs[0]], &y = tensors_[index];
+  Tensor* second = spec.inputs.size() > 1 ? &tensors_[spec.inputs[1]] : nullptr;
+  switch (spec.op) {
+    case Op::kConv:
+    case Op::kTransposed:
+      return std::make_unique<Convolution>(context_, spec, x, y);
+    case Op::kDepthwise:
+      return std::make_unique<Depthwise>(context_, x, y);
+    case Op::kNorm:
+      return std::make_unique<Norm>(context_, spec.activation, x, second, y);
+    case Op::kAdd:
+    case Op::kMean:
+      return std::make_unique<Merge>(context_, spec.op == Op::kMean ? 0.5f : 1.0f, x, *second, y);
+    case Op::kExcite:
+      return std::make_unique<Excite>(context_, spec.hidden, x, y);
+    default:
+      throw std::invalid_argument("an input or a head stands inside the network");
+  }
+}
+
+double Network::step(const float* images, const std::uint8_t* labels, float rate) {
+  context_.training = true;
+  for (int g = 0; g < context_.groups(); ++g) {
+    load_group(images + g * tensors_[0].group_size(), kGroup, g);
+  }
+  for (std::size_t i = 1; i < layers_.size(); ++i) {
+    tensors_[i].value = kept_values_[i].data();
+    layers_[i]->forward();
+  }
+  const double loss = head_->learn(labels);
+  for (std::size_t i = layers_.size() - 1; i > 0; --i) {
+    layers_[i]->backward(std::exchange(tensors_[i].gradient, nullptr));
+  }
+  update(rate);
+  return loss;
+}
+
+void Network::predict(const float* images, std::size_t count, float* out) {
+  context_.training = false;
+  const std::size_t pixels = input().size.pixels();
+  for (std::size_t first = 0; first < count; first += kGroup) {
+    const int samples = int(std::min<std::size_t>(kGroup, count - first));
+    load_group(images + first * input().channels * pixels, samples, 0);
+    for (std::size_t i = 1; i < layers_.size(); ++i) {
+      tensors_[i].value = context_.pool.take();
+      layers_[i]->forward();
+      release_inputs(i);
+    }
+    head_->predict(samples, out + first * classes() * pixels);
+    release_inputs(layers_.size());
+  }
+}
+
+// The places of missing samples keep earlier images; in prediction no sample affects another.
+void Network::load_group(const float* images, int samples, int group) {
+  const Tensor& image = tensors_[0];
+  const int values = image.channels * image.size.pixels();
+  context_.kernels.transpose(samples, values, images, values,
+                             image.value + group * image.group_size(), kGroup);
+}
+
+void Network::release_inputs(std::size_t index) {
+  for (const int input : specs_[index].inputs) {
+    Tensor& tensor = tensors_[input];
+    if (input > 0 && last_reader_[input] == index && tensor.value) {
+      context_.pool.give_back(std::exchange(tensor.value, nullptr));
+    }
+  }
+}
+
+void Network::update(float rate) {
+  const Parameters& p = context_.parameters;
+  const double norm = std::sqrt(context_.kernels.squared_norm(p.size(), p.gradient.data()));
+  // In this order a NaN passes through, so that a divergence shows in the next loss.
+  const float scale = float(std::min(optimiser_.clip_norm / (norm + 1e-6), 1.0));
+  context_.kernels.nesterov({rate, optimiser_.momentum, optimiser_.weight_decay, scale}, p.size(),
+                            p.weights.data(), p.velocity.data(), p.gradient.data());
+}
+
+std::vector<float> Network::copy_out(const Floats& stored) const {
+  std::vector<float> values(context_.parameters.count());
+  context_.parameters.copy_out(stored, values.data());
+  return values;
+}
+
+}  // namespace nasnoise::train

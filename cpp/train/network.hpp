@@ -1,0 +1,59 @@
+// A network under training, on one thread. Nothing allocates after the constructor.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "head.hpp"
+#include "layer.hpp"
+
+namespace nasnoise::train {
+
+struct Optimiser {
+  int batch;
+  float momentum, weight_decay, clip_norm;
+};
+
+class Network {
+ public:
+  // The first layer is the input and the last the head. Weights are in layer order, each with
+  // PyTorch's order of axes.
+  Network(const Kernels& kernels, std::vector<LayerSpec> specs, std::span<const float> weights,
+          const Optimiser& optimiser);
+  Network(const Network&) = delete;
+
+  // One step of SGD, on images [sample][modality][pixel] and labels [sample][pixel].
+  // Returns the loss before it.
+  double step(const float* images, const std::uint8_t* labels, float rate);
+
+  // Adds the softmax of each image to `out`, as [sample][class][pixel].
+  void predict(const float* images, std::size_t count, float* out);
+
+  std::vector<float> weights() const { return copy_out(context_.parameters.weights); }
+  std::vector<float> velocity() const { return copy_out(context_.parameters.velocity); }
+
+  const LayerSpec& input() const { return specs_.front(); }
+  int classes() const { return specs_.back().channels; }
+  int batch() const { return optimiser_.batch; }
+
+ private:
+  std::unique_ptr<Layer> make_layer(std::size_t index);
+  void load_group(const float* images, int samples, int group);
+  void release_inputs(std::size_t index);
+  void update(float rate);
+  std::vector<float> copy_out(const Floats& stored) const;
+
+  std::vector<LayerSpec> specs_;
+  Optimiser optimiser_;
+  Context context_;
+  // One entry for each layer but the head.
+  std::vector<Tensor> tensors_;
+  std::vector<Floats> kept_values_;
+  std::vector<std::size_t> last_reader_;
+  std::vector<std::unique_ptr<Layer>> layers_;
+  std::unique_ptr<Head> head_;
+};
+
+}  // namespace nasnoise::train

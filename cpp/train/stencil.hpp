@@ -1,0 +1,58 @@
+// Which pixels a convolution connects, through which filter taps.
+#pragma once
+
+#include <vector>
+
+#include "kernels.hpp"
+
+namespace nasnoise::train {
+
+struct Size {
+  int rows, columns;
+  int pixels() const { return rows * columns; }
+};
+
+struct Geometry {
+  Size input, output;
+  int kernel = 1, stride = 1;
+  bool transposed = false;
+  int modalities = 0;  // of the image, which are read as further pixels and taps of one channel
+
+  bool reads_image() const { return modalities > 0; }
+  int planes() const { return reads_image() ? modalities : 1; }
+
+  int taps() const { return planes() * kernel * kernel; }
+};
+
+class Stencil {
+ public:
+  // `channels` counts inputs and outputs together, to size the runs.
+  Stencil(const Geometry& geometry, int channels);
+
+  Gather forward() const { return forward_.view(taps_); }
+  Gather backward() const { return backward_.view(taps_); }
+  TapRuns runs() const { return {int(runs_.size()), taps_, runs_.data(), pairs_.data()}; }
+
+  // On the smallest levels some taps only ever see padding.
+  bool uses(int tap) const { return used_[tap]; }
+
+ private:
+  struct Links {
+    std::vector<int> starts;
+    std::vector<Gather::Link> links;
+
+    Links() = default;
+    explicit Links(const std::vector<std::vector<Gather::Link>>& by_pixel);
+    Gather view(int taps) const {
+      return {int(starts.size()) - 1, taps, starts.data(), links.data()};
+    }
+  };
+
+  int taps_;
+  Links forward_, backward_;
+  std::vector<TapRuns::Run> runs_;
+  std::vector<TapRuns::Pair> pairs_;
+  std::vector<bool> used_;
+};
+
+}  // namespace nasnoise::train

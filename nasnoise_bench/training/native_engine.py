@@ -1,0 +1,52 @@
+"""Hands a layer graph to the C++ engine."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench import _train
+from nasnoise_bench.space import Graph
+from nasnoise_bench.training.schedule import Schedule
+
+# Never run on a processor that has it, so it is used only when asked for by name.
+_OPT_IN = {"avx512"}
+
+
+def instruction_sets() -> list[str]:
+    """Those that this build and this processor both have, fastest first."""
+    return _train.instruction_sets()
+
+
+def default_instruction_set() -> str:
+    return next(name for name in instruction_sets() if name not in _OPT_IN)
+
+
+def can_train(schedule: Schedule) -> bool:
+    return schedule.width % _train.GROUP == 0 and schedule.batch % _train.GROUP == 0
+
+
+def native_network(
+    graph: Graph, weights: NDArray[np.float32], schedule: Schedule, instruction_set: str
+) -> _train.Network:
+    layers = [
+        _train.Layer(
+            op=layer.op,
+            inputs=list(layer.inputs),
+            channels=layer.channels,
+            rows=layer.size[0],
+            columns=layer.size[1],
+            kernel=layer.weights[0][-1] if layer.weights and len(layer.weights[0]) == 4 else 1,
+            stride=layer.stride,
+            hidden=layer.weights[0][0] if layer.op == "excite" else 0,
+            activation=layer.activation,
+        )
+        for layer in graph.layers
+    ]
+    return _train.Network(
+        instruction_set,
+        layers,
+        weights,
+        batch=schedule.batch,
+        momentum=schedule.momentum,
+        weight_decay=schedule.weight_decay,
+        clip_norm=schedule.clip_norm,
+    )

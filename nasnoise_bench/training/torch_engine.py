@@ -1,0 +1,59 @@
+"""The reference engine: plain eager PyTorch."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from nasnoise_bench.training.schedule import Schedule
+from nasnoise_bench.training.torch_module import segmentation_loss
+
+_PREDICTION_BATCH = 32
+
+
+class TorchNetwork:
+    def __init__(
+        self,
+        module: nn.Module,
+        schedule: Schedule,
+        device: str = "cpu",
+        dtype: torch.dtype = torch.float32,
+        channels_last: bool = True,
+    ) -> None:
+        self.layout = torch.channels_last if channels_last else torch.contiguous_format
+        self.module = module.to(device, dtype, memory_format=self.layout)  # type: ignore[call-overload]
+        self.device, self.dtype, self.clip_norm = device, dtype, schedule.clip_norm
+        self.optimiser = torch.optim.SGD(
+            module.parameters(),
+            momentum=schedule.momentum,
+            weight_decay=schedule.weight_decay,
+            nesterov=schedule.momentum > 0,
+            foreach=True,
+        )
+
+    def train(
+        self, images: NDArray[np.float32], labels: NDArray[np.uint8], rate: float
+    ) -> NDArray[np.float64]:
+        self.module.train()
+        self.optimiser.param_groups[0]["lr"] = rate
+        losses = []
+        for batch, reference in zip(images, labels, strict=True):
+            self.optimiser.zero_grad()
+            target = torch.tensor(reference, device=self.device).long()
+            loss = segmentation_loss(self.module(self._tensor(batch)), target)
+            loss.backward()
+            nn.utils.clip_grad_norm_(self.module.parameters(), self.clip_norm, foreach=True)
+            self.optimiser.step()
+            losses.append(loss.detach())
+        return torch.stack(losses).double().cpu().numpy()
+
+    @torch.inference_mode()
+    def predict(self, images: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+        self.module.eval()
+        for start in range(0, len(images), _PREDICTION_BATCH):
+            part = slice(start, start + _PREDICTION_BATCH)
+            out[part] += self.module(self._tensor(images[part])).softmax(1).cpu().numpy()
+
+    def _tensor(self, images: NDArray[np.float32]) -> Tensor:
+        tensor = torch.tensor(images, device=self.device, dtype=self.dtype)
+        return tensor.contiguous(memory_format=self.layout)
