@@ -1,0 +1,190 @@
+"""table.json: what all rows of a table share. It is written once and never changes."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import (
+    DEFAULT_PARTITION_SEED,
+    STANDARD_PARTITIONS,
+    Replicate,
+    deal_folds,
+    deal_test_groups,
+)
+
+FORMAT_VERSION = 1
+INFO_FILE = "table.json"
+MAX_INFO_BYTES = 64 * 2**20
+
+Groups = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class CaseInfo:
+    id: str
+    subject: str
+    image_hash: str
+    mask_hash: str
+    reference: tuple[int, ...]  # voxels of each foreground class
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    name: str
+    classes: tuple[str, ...]  # the foreground classes
+    cases: tuple[CaseInfo, ...]  # those that are dealt into folds
+    test_cases: tuple[CaseInfo, ...] = ()
+    source: str | None = None
+    licence: str | None = None
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    """Groups of cases are given as ids, in the order of `dataset`."""
+
+    space: str
+    recipe: int
+    profile: dict[str, Any]
+    dataset: DatasetInfo
+    partition_seed: int = DEFAULT_PARTITION_SEED
+
+    def folds(self, partition: int) -> Groups:
+        """The cases that validate in each fold."""
+        cases = self.dataset.cases
+        subjects = (case.subject for case in cases)
+        return _cases_of(deal_folds(subjects, partition, self.partition_seed), cases)
+
+    @cached_property
+    def test_groups(self) -> Groups:
+        cases = self.dataset.test_cases
+        subjects = (case.subject for case in cases)
+        return _cases_of(deal_test_groups(subjects, self.partition_seed), cases)
+
+    def split(self, replicate: Replicate) -> Groups:
+        """The training, validation and test cases of a replicate."""
+        validation = self.folds(replicate.partition)[replicate.fold]
+        held_out = set(validation)
+        training = tuple(case.id for case in self.dataset.cases if case.id not in held_out)
+        return training, validation, self.test_groups[replicate.test_group]
+
+    def reference(self, ids: Iterable[str]) -> NDArray[np.int64]:
+        """Reference voxels, of shape (cases, foreground classes)."""
+        counts = [self.cases_by_id[case].reference for case in ids]
+        return np.array(counts, np.int64).reshape(-1, len(self.dataset.classes))
+
+    @cached_property
+    def cases_by_id(self) -> dict[str, CaseInfo]:
+        return {case.id: case for case in (*self.dataset.cases, *self.dataset.test_cases)}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for tables whose rows may mix. Image bytes do not count, since copies differ."""
+        text = json.dumps(self._identity(), sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+    def differences(self, other: "TableInfo") -> list[str]:
+        """Why the rows of `other` cannot join this table's; empty if they can."""
+        return list(_differences(self._identity(), other._identity()))
+
+    def other_images(self, other: "TableInfo") -> list[str]:
+        """The cases whose image differs in `other`, which has the same cases."""
+        theirs = other.cases_by_id
+        return [
+            i for i, ours in self.cases_by_id.items() if ours.image_hash != theirs[i].image_hash
+        ]
+
+    def _identity(self) -> dict[str, Any]:
+        def described(cases: Sequence[CaseInfo]) -> dict[str, Any]:
+            return {
+                case.id: {"subject": case.subject, "mask": case.mask_hash, "voxels": case.reference}
+                for case in cases
+            }
+
+        identity = {
+            "space": self.space,
+            "recipe": self.recipe,
+            "profile": self.profile,
+            "partition_seed": self.partition_seed,
+            "cases": described(self.dataset.cases),
+            "test_cases": described(self.dataset.test_cases),
+            "case_order": list(self.cases_by_id),
+        }
+        return json.loads(json.dumps(identity))
+
+    def to_json(self) -> str:
+        document = {
+            "format": FORMAT_VERSION,
+            **asdict(self),
+            "folds": [self.folds(partition) for partition in range(STANDARD_PARTITIONS)],
+            "test_groups": self.test_groups,
+        }
+        return json.dumps(document, indent=1) + "\n"
+
+
+def read_info(folder: Path) -> TableInfo:
+    path = folder / INFO_FILE
+    try:
+        if path.stat().st_size > MAX_INFO_BYTES:
+            raise ValueError(f"it is larger than {MAX_INFO_BYTES >> 20} MiB")
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format {document['format']}, and this version reads formats up to "
+                f"{FORMAT_VERSION}. Upgrade NASNoise-Bench."
+            )
+        return _parse(document)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged: {cause}. Restore it from a copy.") from None
+
+
+def _parse(document: dict[str, Any]) -> TableInfo:
+    def cases(entries: list[dict[str, Any]]) -> tuple[CaseInfo, ...]:
+        return tuple(
+            CaseInfo(e["id"], e["subject"], e["image_hash"], e["mask_hash"], tuple(e["reference"]))
+            for e in entries
+        )
+
+    dataset = document["dataset"]
+    return TableInfo(
+        space=str(document["space"]),
+        recipe=document["recipe"],
+        profile=dict(document["profile"]),
+        partition_seed=document["partition_seed"],
+        dataset=DatasetInfo(
+            name=dataset["name"],
+            classes=tuple(dataset["classes"]),
+            cases=cases(dataset["cases"]),
+            test_cases=cases(dataset["test_cases"]),
+            source=dataset["source"],
+            licence=dataset["licence"],
+        ),
+    )
+
+
+def _cases_of(subject_groups: Groups, cases: Sequence[CaseInfo]) -> Groups:
+    return tuple(
+        tuple(case.id for case in cases if case.subject in group)
+        for group in map(set, subject_groups)
+    )
+
+
+def _differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for key in ours | theirs:
+            yield from _differences(ours.get(key), theirs.get(key), f"{path}.{key}".lstrip("."))
+    elif ours != theirs:
+        if ours is None or theirs is None:
+            yield f"{path} is in only one of them"
+        else:
+            yield f"{path} is {str(theirs)[:40]}, not {str(ours)[:40]}"

@@ -1,0 +1,33 @@
+"""Where tables are: shipped with the package, in the user's store, or in any folder."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+
+from nasnoise_bench.store.info import INFO_FILE
+
+
+def shipped_folder() -> Path:
+    # Through a file, since an editable install spreads the package over several folders.
+    return Path(str(files("nasnoise_bench.tables") / "__init__.py")).parent
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.parent.name for path in shipped_folder().glob(f"*/{INFO_FILE}"))
+
+
+def is_shipped(source: str | Path) -> bool:
+    """A shipped name wins over a folder of that name, which ./name or a Path reaches."""
+    return isinstance(source, str) and source in shipped_names()
+
+
+def is_table(source: str | Path) -> bool:
+    return is_shipped(source) or os.path.isfile(Path(source).expanduser() / INFO_FILE)  # noqa: PTH113
+
+
+def user_store() -> Path:
+    """The folder for users' own rows of shipped tables."""
+    from platformdirs import user_data_path
+
+    home = os.environ.get("NASNOISE_HOME")
+    return (Path(home).expanduser() if home else user_data_path("nasnoise-bench")) / "tables"

@@ -1,0 +1,109 @@
+"""The columns of a table, and the rule that picks one row for each key."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from nasnoise_bench.replicates import Replicate
+
+KEY = ("arch", *Replicate._fields)
+# Of two rows with one key, the first in this order counts. The score comes last, so that the
+# choice favours neither good nor bad luck.
+PRECEDENCE = ("engine", "stream", "seconds", "hardware", "version", "dice")
+# What a retraining on the same engine must reproduce.
+RESULTS = ("dice", "test_dice", "overlap", "predicted", "curve", "train_loss", "status")
+MAX_INDEX = 2**31 - 1
+
+SCHEMA = pa.schema(
+    [
+        ("arch", pa.string()),
+        *((name, pa.int32()) for name in Replicate._fields),
+        ("dice", pa.float64()),
+        ("test_dice", pa.float64()),
+        ("overlap", pa.list_(pa.int32())),
+        ("predicted", pa.list_(pa.int32())),
+        ("curve", pa.list_(pa.float64())),
+        ("train_loss", pa.float64()),
+        ("seconds", pa.float64()),
+        ("parameters", pa.int64()),
+        ("flops", pa.int64()),
+        *((name, pa.string()) for name in ("status", "stream", "engine", "hardware", "version")),
+    ]
+)
+
+
+class Job(NamedTuple):
+    """The key of a training. It equals the plain pair (arch, replicate)."""
+
+    arch: str
+    replicate: Replicate
+
+    def __str__(self) -> str:
+        partition, fold, *seeds = self.replicate
+        shown = seeds[0] if len(set(seeds)) == 1 else "/".join(map(str, seeds))
+        return f"{self.arch} (partition {partition}, fold {fold}, seed {shown})"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One training. Voxel counts go case by case, validation before test, then class by class."""
+
+    arch: str
+    replicate: Replicate
+    dice: float
+    test_dice: float | None
+    overlap: tuple[int, ...]
+    predicted: tuple[int, ...]
+    curve: tuple[float | None, ...]
+    train_loss: float | None
+    seconds: float
+    parameters: int
+    flops: int
+    status: str
+    stream: str
+    engine: str
+    hardware: str
+    version: str
+
+    @property
+    def job(self) -> Job:
+        return Job(self.arch, self.replicate)
+
+    def same_results(self, other: "Row") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in RESULTS)
+
+
+def to_arrow(rows: Iterable[Row]) -> pa.Table:
+    return pa.Table.from_pylist([vars(row) | row.replicate._asdict() for row in rows], SCHEMA)
+
+
+def from_arrow(rows: pa.Table) -> list[Row]:
+    found = []
+    for record in rows.select(SCHEMA.names).to_pylist():
+        replicate = Replicate(*(record.pop(name) for name in Replicate._fields))
+        lists = {name: tuple(record[name]) for name in ("overlap", "predicted", "curve")}
+        found.append(Row(replicate=replicate, **record | lists))
+    return found
+
+
+def jobs_of(rows: pa.Table) -> list[Job]:
+    columns = (rows[name].to_pylist() for name in KEY)
+    return [Job(arch, Replicate(*rest)) for arch, *rest in zip(*columns, strict=True)]
+
+
+def one_per_key(
+    rows: pa.Table, key: Sequence[str] = KEY, precedence: Sequence[str] = PRECEDENCE
+) -> pa.Table:
+    """The rows that count, sorted by key."""
+    import pyarrow.compute as pc
+
+    if len(rows) < 2:
+        return rows
+    rows = rows.take(pc.sort_indices(rows, [(name, "ascending") for name in (*key, *precedence)]))
+    new_key = reduce(pc.or_, (pc.not_equal(rows[name][1:], rows[name][:-1]) for name in key))
+    if pc.all(new_key).as_py():
+        return rows
+    return pa.concat_tables([rows[:1], rows[1:].filter(new_key)]).combine_chunks()

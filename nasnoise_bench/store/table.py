@@ -1,0 +1,213 @@
+"""An open table."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import STANDARD_PARTITIONS
+from nasnoise_bench.store import locations
+from nasnoise_bench.store.files import write_unless_present
+from nasnoise_bench.store.info import INFO_FILE, TableInfo, read_info
+from nasnoise_bench.store.rows import KEY, SCHEMA, Row, one_per_key, to_arrow
+from nasnoise_bench.store.shards import FOLD_LISTS, SAMPLES, TRAININGS, Kind, Shards
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HASHED = (*KEY, "dice", "test_dice")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each read sees the folder as it is then, and raises InputError on a damaged shard."""
+
+    name: str
+    folder: Path
+    info: TableInfo
+    shipped: bool = False
+    user_rows: bool = False  # whether reads include the user's own rows for a shipped table
+
+    @property
+    def write_folder(self) -> Path:
+        """Where new rows go. It may not exist yet."""
+        if not self.shipped:
+            return self.folder
+        return locations.user_store() / f"{self.name}-{self.info.fingerprint}"
+
+    def shards(self, kind: Kind = TRAININGS) -> Shards:
+        return Shards(self.folder, self.info.fingerprint, kind)
+
+    def read(self, columns: Sequence[str] | None = None, *, sample: str | None = None) -> pa.Table:
+        """One row for each key, sorted by key; all columns and architectures unless chosen."""
+        columns = list(SCHEMA.names if columns is None else columns)
+        if unknown := [name for name in columns if name not in SCHEMA.names]:
+            raise InputError(f"There is no column {unknown[0]!r}. Choose from {SCHEMA.names}.")
+        if sample is None:
+            return self._read(TRAININGS, columns)
+        import pyarrow.compute as pc
+
+        samples = self.samples()
+        if sample not in samples:
+            raise InputError(f"{self.name} has no sample {sample!r}. It has: {list(samples)}.")
+        rows = self._read(TRAININGS, list(dict.fromkeys([*columns, "arch"])))
+        return rows.filter(pc.is_in(rows["arch"], pa.array(samples[sample]))).select(columns)
+
+    def to_pandas(
+        self, columns: Sequence[str] | None = None, *, sample: str | None = None
+    ) -> "pd.DataFrame":
+        return self.read(columns, sample=sample).to_pandas()
+
+    def case_dice(self, *, sample: str | None = None, by_class: bool = False) -> "pd.DataFrame":
+        """The key, `case`, `subject`, `test`, perhaps `class`, and `dice`, NaN where undefined."""
+        from nasnoise_bench.store.cases import case_rows
+
+        rows = self.read([*KEY, "overlap", "predicted"], sample=sample)
+        return case_rows(rows, self.info, by_class).to_pandas()
+
+    def samples(self) -> dict[str, tuple[str, ...]]:
+        """The sorted architectures of each sample, without those that have no row yet."""
+        trained = set(self.read(["arch"])["arch"].unique().to_pylist())
+        found: dict[str, list[str]] = {}
+        for sample, arch in self._pairs():
+            if arch in trained:
+                found.setdefault(sample, []).append(arch)
+        return {sample: tuple(members) for sample, members in found.items()}
+
+    def content_hash(self, rows: pa.Table | None = None) -> str:
+        """Names the keys and scores, however they are sharded and however long they took.
+
+        Pass rows from `read`, with the key, `dice` and `test_dice`, to name exactly those.
+        """
+        rows = self.read(HASHED) if rows is None else rows
+        digest = hashlib.sha256(self.info.fingerprint.encode())
+        digest.update("\n".join(rows["arch"].to_pylist()).encode())
+        for name in HASHED[1:]:
+            digest.update(_doubles(rows[name]))
+        return digest.hexdigest()[:16]
+
+    def append(self, rows: Iterable[Row]) -> None:
+        """Store rows as one shard. They are on disk when this returns."""
+        new = to_arrow(rows)
+        if len(new):
+            target = self.writable()
+            target.list_folds(new["partition"].unique().to_pylist())
+            target.shards().write(new)
+
+    def add_sample(self, sample: str, archs: Iterable[str]) -> None:
+        """Record how architectures were chosen. They need not have rows yet."""
+        check_sample_name(sample)
+        new = set(archs) - {arch for name, arch in self._pairs() if name == sample}
+        if new:
+            pairs = pa.table({"sample": [sample] * len(new), "arch": list(new)})
+            self.writable().shards(SAMPLES).write(pairs)
+
+    def list_folds(self, partitions: Iterable[int]) -> None:
+        """Spell out the folds that table.json does not list, for readers without this package."""
+        new = {partition for partition in partitions if partition >= STANDARD_PARTITIONS}
+        if new:
+            new -= set(self._read(FOLD_LISTS, ["partition"])["partition"].to_pylist())
+        records = [
+            {"partition": partition, "fold": fold, "case": case}
+            for partition in new
+            for fold, cases in enumerate(self.info.folds(partition))
+            for case in cases
+        ]
+        if records:
+            self.writable().shards(FOLD_LISTS).write(
+                pa.Table.from_pylist(records, FOLD_LISTS.schema)
+            )
+
+    def writable(self) -> "Table":
+        """This table, or for a shipped one its counterpart in the user's store."""
+        return create_table(self.write_folder, self.info) if self.shipped else self
+
+    def _pairs(self) -> Iterable[tuple[str, str]]:
+        pairs = self._read(SAMPLES, SAMPLES.schema.names)
+        return zip(pairs["sample"].to_pylist(), pairs["arch"].to_pylist(), strict=True)
+
+    def _read(self, kind: Kind, columns: list[str]) -> pa.Table:
+        if not (self.shipped and self.user_rows and self.write_folder.is_dir()):
+            return self.shards(kind).read(columns)
+        needed = list(dict.fromkeys([*columns, *kind.key]))
+        layers = []
+        for rank, folder in enumerate((self.folder, self.write_folder)):  # Shipped rows win.
+            rows = Shards(folder, self.info.fingerprint, kind).read(needed)
+            layers.append(rows.append_column("layer", pa.repeat(rank, len(rows))))
+        return one_per_key(pa.concat_tables(layers), kind.key, ["layer"]).select(columns)
+
+
+def open_table(source: str | Path | Table, *, user_rows: bool = False) -> Table:
+    """Open a shipped name or a folder. `user_rows` adds the user's own rows to a shipped table."""
+    if isinstance(source, Table):
+        return source
+    if locations.is_shipped(source):
+        folder = locations.shipped_folder() / source
+        return Table(folder.name, folder, read_info(folder), shipped=True, user_rows=user_rows)
+    if not locations.is_table(source):
+        raise InputError(
+            f"{source} is not a table. Give a folder that holds {INFO_FILE}, or a shipped table: "
+            f"{', '.join(locations.shipped_names()) or 'none is installed'}."
+        )
+    folder = Path(source).expanduser().resolve()
+    return Table(folder.name, folder, read_info(folder))
+
+
+def create_table(folder: str | Path, info: TableInfo) -> Table:
+    """Make an empty table, or open the one that is there if its rows may mix with `info`'s."""
+    folder = Path(folder).expanduser()
+    check_free(folder)
+    if not (folder / INFO_FILE).exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        write_unless_present(folder / INFO_FILE, info.to_json().encode())
+    table = open_table(folder)
+    check_mixable(table, info, "The new rows")
+    return table
+
+
+def check_free(folder: Path) -> None:
+    """Refuse a place that holds something other than a table."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. A table needs a new or empty folder.")
+    names = {path.name for path in folder.glob("[!.]*")} - {"lost+found"}
+    if names and not (folder / INFO_FILE).exists():
+        raise InputError(
+            f"{folder} holds {min(names)} but no {INFO_FILE}. A table needs a new or empty folder."
+        )
+
+
+def check_mixable(table: Table, info: TableInfo, newcomers: str) -> None:
+    if differences := table.info.differences(info):
+        more = f"; and {len(differences) - 3} more differences" if len(differences) > 3 else ""
+        raise InputError(
+            f"{newcomers} do not fit the table {table.folder}: {'; '.join(differences[:3])}{more}. "
+            "Keep them in a table of their own."
+        )
+
+
+def check_sample_name(sample: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,63}", sample):
+        raise InputError(
+            f"{sample!r} cannot name a sample. Use up to 64 letters, digits, '.', '-' and '_'."
+        )
+
+
+def _doubles(column: pa.ChunkedArray) -> bytes:
+    """Little-endian doubles, with -1 for null. Unlike `to_numpy`, this does not import pandas."""
+    import numpy as np
+
+    values = column.combine_chunks()
+    if not len(values):
+        return b""
+    validity, data = values.buffers()
+    span = slice(values.offset, values.offset + len(values))
+    kind = np.float64 if values.type == pa.float64() else np.int32
+    doubles = np.frombuffer(data, kind, span.stop)[span].astype("<f8")
+    if values.null_count:
+        doubles[np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span] == 0] = -1
+    return doubles.tobytes()
