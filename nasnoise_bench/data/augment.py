@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from batchgenerators.augmentations.spatial_transformations import augment_spatial
 from batchgenerators.transforms import color_transforms as colour
 from batchgenerators.transforms.abstract_transforms import Compose
 from batchgenerators.transforms.noise_transforms import (
@@ -13,7 +14,7 @@ from batchgenerators.transforms.noise_transforms import (
     GaussianNoiseTransform,
 )
 from batchgenerators.transforms.resample_transforms import SimulateLowResolutionTransform
-from batchgenerators.transforms.spatial_transforms import MirrorTransform, SpatialTransform
+from batchgenerators.transforms.spatial_transforms import MirrorTransform
 from numpy.typing import NDArray
 
 from nasnoise_bench.data.settings import Augmentation
@@ -21,13 +22,18 @@ from nasnoise_bench.data.settings import Augmentation
 
 def augment(images: NDArray, labels: NDArray, settings: Augmentation, seed: int) -> None:
     """Augment batches of shape (steps, batch, ...) in place. The seed has 32 bits."""
-    spatial, others = _spatial(settings, labels.shape[2:]), _others(settings)
+    others = _others(settings)
+    chances = (settings.rotation_probability, settings.scale_probability)
     with _seeded_globals(seed):
         for step_images, step_labels in zip(images, labels, strict=True):
-            batch = spatial(data=step_images, seg=step_labels[:, None])
+            # Drawn here, since batchgenerators builds a grid even for the slices that it leaves.
+            moves = (np.random.random((len(step_images), 2)) < chances).tolist()
+            for image, mask, (rotate, scale) in zip(step_images, step_labels, moves, strict=True):
+                if rotate or scale:
+                    _move(image, mask, settings, rotate=rotate, scale=scale)
             # NumPy's last bits differ between instruction sets. Rounding from double precision
             # hides that, so that other machines build the same stream.
-            batch = others(data=batch["data"].astype(np.float64), seg=batch["seg"])
+            batch = others(data=step_images.astype(np.float64), seg=step_labels[:, None].copy())
             step_images[:], step_labels[:] = batch["data"], batch["seg"][:, 0]
 
 
@@ -44,21 +50,26 @@ def _seeded_globals(seed: int) -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
-def _spatial(settings: Augmentation, size: tuple[int, ...]) -> SpatialTransform:
+def _move(
+    image: NDArray, mask: NDArray, settings: Augmentation, *, rotate: bool, scale: bool
+) -> None:
     angle = math.radians(settings.rotation_degrees)
-    return SpatialTransform(
-        size,
+    moved_image, moved_mask = augment_spatial(
+        image[None],
+        mask[None, None],
+        mask.shape,
         do_elastic_deform=False,
+        do_rotation=rotate,
         angle_x=(-angle, angle),
-        p_rot_per_sample=settings.rotation_probability,
+        do_scale=scale,
         scale=settings.scale_range,
-        p_scale_per_sample=settings.scale_probability,
         border_mode_data="constant",
         order_data=3,
         border_mode_seg="constant",
         order_seg=1,
         random_crop=False,
     )
+    image[:], mask[:] = moved_image[0], moved_mask[0, 0]
 
 
 def _others(settings: Augmentation) -> Compose:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from nasnoise_bench.errors import InputError, require_extra
 
 # Raise this whenever the same scans and settings would give other arrays.
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 DEFAULT_CAP_GB = 5.0
 
 Arrays = dict[str, NDArray]

@@ -1,6 +1,7 @@
 """A small synthetic dataset, for tests and first tries."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,12 @@ MAX_PHANTOM_CASES = 10_000
 _SPACING = (2.0, 2.0, 6.0)
 
 
-def write_phantom(folder: str | Path, cases: int = DEFAULT_CASES, seed: int = 0) -> Path:
+def write_phantom(
+    folder: str | Path,
+    cases: int = DEFAULT_CASES,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Path:
     """Write noisy ellipsoids, a bright core in a darker shell, in the Decathlon's layout."""
     require_extra("train", "nibabel")
     import nibabel
@@ -30,6 +36,8 @@ def write_phantom(folder: str | Path, cases: int = DEFAULT_CASES, seed: int = 0)
             (folder / part).mkdir(parents=True, exist_ok=True)
             image = nibabel.Nifti1Image(voxels, np.diag([*_SPACING, 1.0]))
             nibabel.save(image, folder / part / f"phantom_{index + 1:03d}.nii.gz")
+        if progress:
+            progress(index + 1, cases)
     description = {
         "name": "phantom",
         "reference": "Synthetic, written by nasnoise data phantom",
