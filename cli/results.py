@@ -1,0 +1,108 @@
+"""The argument RESULTS and its options, for every command that takes them.
+
+@app.command()
+@takes_results
+def ranks(source: ResultsSource, top: float = 0.2) -> None:
+    results = source.load()
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from nasnoise_bench.cli.output import notice
+
+if TYPE_CHECKING:
+    from nasnoise_bench.formats import Results
+
+
+def _option(flag: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
+
+
+@dataclass(frozen=True)
+class ResultsSource:
+    """What the user typed. The fields are the arguments of `formats.load_results`."""
+
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="RESULTS",
+            help="A table, an imported folder, or a CSV, TSV, Excel, Parquet or JSON file.",
+        ),
+    ]
+    config: Annotated[
+        list[str] | None,
+        _option("--config", "COL", "A column of the configuration: repeat it, or a,b or 'edge*'."),
+    ] = None
+    seed: Annotated[str | None, _option("--seed", "COL", "The column of seeds.")] = None
+    split: Annotated[str | None, _option("--split", "COL", "The column of splits or folds.")] = None
+    score: Annotated[
+        list[str] | None,
+        _option("--score", "COL", "The column of scores, or several that are replicates."),
+    ] = None
+    minimize: Annotated[
+        bool | None, _option("--minimize/--maximize", None, "Lower, or higher, scores are better.")
+    ] = None
+    fidelity: Annotated[
+        str | None,
+        _option("--fidelity", "COL=VALUE", "The epoch or budget: column, value or both."),
+    ] = None
+    partition: Annotated[
+        str | None, _option("--partition", "COL", "The column that numbers cross-validations.")
+    ] = None
+    folds: Annotated[
+        int | None, _option("--folds", "K", "Every K splits in turn form one cross-validation.")
+    ] = None
+    where: Annotated[
+        list[str] | None, _option("--where", "COL=VALUE", "Read only such rows of a file.")
+    ] = None
+    decimal: Annotated[
+        str | None, _option("--decimal", "MARK", "The decimal mark, where 1,234 leaves it open.")
+    ] = None
+    sheet: Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook.")] = None
+    sample: Annotated[
+        str | None, _option("--sample", "NAME", "A table's sample of architectures, or all.")
+    ] = None
+    cells: Annotated[
+        str | None, _option("--cells", "KIND", "A table's cells: standard, crossed or all.")
+    ] = None
+
+    def load(self, **preferred: str) -> "Results":
+        """Load, and say on stderr what was read.
+
+        A command that needs other rows of a table than the usual ones passes `sample="all"` or
+        `cells="crossed"`. The user's own options win, and other sources ignore these.
+        """
+        from nasnoise_bench.formats import load_results
+
+        results = load_results(**vars(self), preferred=preferred)
+        for note in results.notes:
+            notice(note)
+        for warning in results.warnings:
+            notice(f"Warning: {warning}")
+        return results
+
+
+def takes_results(command: Callable[..., None]) -> Callable[..., None]:
+    """Replaces a command's first parameter, a `ResultsSource`, by RESULTS and its options."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {
+            field.name: arguments.pop(f"results_{field.name}") for field in fields(ResultsSource)
+        }
+        command(ResultsSource(**given), **arguments)
+
+    argument, *options = (
+        parameter.replace(name=f"results_{name}")
+        for name, parameter in inspect.signature(ResultsSource).parameters.items()
+    )
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (argument, *own, *options)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

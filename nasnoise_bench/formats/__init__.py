@@ -1,0 +1,12 @@
+"""Other people's files, in and out. See docs/import-export.md.
+
+results = load_results("runs.csv")      # or a table, or an imported folder
+results.frame                           # config, seed, split, score: what the analyses take
+save_results(results, "imported")
+"""
+
+from nasnoise_bench.formats.folder import is_imported, save_results
+from nasnoise_bench.formats.load import load_results
+from nasnoise_bench.formats.results import Results
+
+__all__ = ["Results", "is_imported", "load_results", "save_results"]

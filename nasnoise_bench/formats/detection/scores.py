@@ -1,0 +1,152 @@
+"""Which columns hold the scores: one (long form), or one for each replicate (wide form)."""
+
+import re
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats.cells import is_number, is_numeric
+from nasnoise_bench.formats.choices import Choices, listed
+from nasnoise_bench.formats.detection.names import find_columns, matching
+from nasnoise_bench.formats.vocabulary import (
+    Kind,
+    bare,
+    is_declared_setting,
+    kind_of,
+    names_a_score,
+    words,
+)
+
+_ROLE_OF_WORD = {
+    **dict.fromkeys(("seed", "s", "run", "r", "trial", "try"), "seed"),
+    **dict.fromkeys(("rep", "repeat", "repetition", "replicate"), "repeat"),
+    **dict.fromkeys(("fold", "split", "cv"), "split"),
+    "partition": "partition",
+    **dict.fromkeys(("epoch", "step", "budget"), "step"),
+}
+_SCORE_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`columns` gives what each column's name says of its replicate, such as {"seed": 3}."""
+
+    name: str
+    columns: dict[str, dict[str, int]]
+    rivals: list[str] = field(default_factory=list)  # the columns of other measures
+
+    @property
+    def roles(self) -> list[str]:
+        return list(next(iter(self.columns.values())))
+
+
+def find_scores(frame: pd.DataFrame, choices: Choices, taken: list[str]) -> Scores:
+    names = [name for name in frame.columns if name not in taken]
+    families = _families(names, has_seeds=any(kind_of(name) is Kind.SEED for name in frame))
+    numbered = [name for family in families for name in family.columns]
+    if choices.score:
+        chosen = _chosen(names, families, choices)
+    else:
+        single = [name for name in names if name not in numbered]
+        chosen = _detected(families or [_long(name) for name in _candidates(frame, single)], names)
+    return Scores(chosen.name, chosen.columns, numbered)
+
+
+def _long(name: str) -> Scores:
+    return Scores(name, {name: {}})
+
+
+def _chosen(names: list[str], families: list[Scores], choices: Choices) -> Scores:
+    if len(choices.score) == 1 and not matching(names, choices.score[0]):
+        wanted = set(words(choices.score[0]))
+        fitting = [family for family in families if wanted <= set(words(family.name))]
+        if fitting:
+            return _detected(fitting, names)
+    columns = find_columns(names, choices.score, "--score")
+    if len(columns) == 1:
+        return _long(columns[0])
+    for family in families:
+        if set(columns) <= set(family.columns):
+            return Scores(family.name, {name: family.columns[name] for name in columns})
+    return Scores(columns[0], {name: {"seed": number} for number, name in enumerate(columns)})
+
+
+def _detected(candidates: list[Scores], names: list[str]) -> Scores:
+    for keep in (
+        lambda name: not {"train", "training"} & set(words(name)),
+        lambda name: words(bare(name)) == ("score",),
+    ):
+        candidates = [scores for scores in candidates if keep(scores.name)] or candidates
+    if not candidates:
+        raise InputError(f"No column looks like a score. Name one with --score: {listed(names)}.")
+    if len(candidates) > 1:
+        raise InputError(
+            "Several columns could be the score. Choose with --score from "
+            f"{listed([scores.name for scores in candidates], 20)}, or give --score for each "
+            "if they are repeats."
+        )
+    return candidates[0]
+
+
+def _candidates(frame: pd.DataFrame, names: list[str]) -> list[str]:
+    head = frame.head(_SCORE_SAMPLE)
+    named = [name for name in names if kind_of(name) is Kind.SCORE]
+    summaries = [name for name in names if kind_of(name) is Kind.OTHER and names_a_score(name)]
+    unknown = [name for name in names if kind_of(name) is Kind.UNKNOWN]
+    for group in (
+        [name for name in named if any(map(is_number, _texts(head[name])))],
+        [name for name in summaries if not {"std", "sd", "rank"} & set(words(name))],
+        named,
+    ):
+        if group:
+            return group
+    return [name for name in unknown if _holds_fractions(head[name])]
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return [str(value) for value in column.dropna().unique().tolist()]
+
+
+def _holds_fractions(column: pd.Series) -> bool:
+    if is_numeric(column):
+        return bool((column.dropna() % 1 != 0).any())
+    return any(is_number(text) and re.search("[.,%]", text) for text in _texts(column))
+
+
+def _families(names: list[str], has_seeds: bool) -> list[Scores]:
+    """Groups of columns such as seed_0, seed_1, … or split0_test_score, split1_test_score, …"""
+    groups: dict[tuple[str, tuple[str, ...]], dict[str, dict[str, int]]] = {}
+    for name in names:
+        if not is_declared_setting(name) and (parsed := _parse(name, has_seeds)):
+            stem, replicate = parsed
+            groups.setdefault((stem, tuple(replicate)), {})[name] = replicate
+    families = [
+        Scores(stem or next(iter(columns)), columns)
+        for (stem, _), columns in groups.items()
+        if len(columns) > 1 and (not stem or kind_of(stem) is not Kind.OTHER)
+    ]
+    return [family for family in families if names_a_score(family.name)] or families
+
+
+def _parse(name: str, has_seeds: bool) -> tuple[str, dict[str, int]] | None:
+    """What is measured, and on which replicate."""
+    tokens = [token for word in words(name) for token in re.findall(r"\d{1,18}|\D+", word)]
+    stem: list[str] = []
+    replicate: dict[str, int] = {}
+    for token in tokens:
+        role = _ROLE_OF_WORD.get(stem[-1]) if stem and token.isdecimal() else None
+        if role and role not in replicate:
+            replicate[role] = int(token)
+            stem.pop()
+        elif token.isdecimal() and stem and stem[-1] in ("f", "top", "hd"):
+            stem[-1] += token
+        else:
+            stem.append(token)
+    if not replicate and not has_seeds and stem and stem[-1].isdecimal():
+        number = int(stem.pop())
+        replicate = {"seed": number} if not stem or kind_of("_".join(stem)) is Kind.SCORE else {}
+    if "repeat" in replicate:
+        is_partition = "split" in replicate and "partition" not in replicate
+        replicate.setdefault("partition" if is_partition else "seed", replicate.pop("repeat"))
+    return ("_".join(stem), replicate) if replicate else None

@@ -1,0 +1,30 @@
+"""The largest results that are read."""
+
+from nasnoise_bench.errors import InputError
+
+MIB = 2**20
+MAX_BYTES = 512 * MIB
+MAX_JSON_BYTES = 256 * MIB
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 5_000
+MAX_CELLS = 100_000_000
+MAX_NESTING = 16
+
+_REMEDY = "Keep only the rows and columns that you need, or split the file."
+
+
+def check_bytes(size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise InputError(
+            f"It holds {size / MIB:,.0f} MiB, and the limit is {limit // MIB} MiB. {_REMEDY}"
+        )
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"It has {count:,} {unit}, and the limit is {limit:,}. {_REMEDY}")

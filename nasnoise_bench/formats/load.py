@@ -1,0 +1,91 @@
+"""Results from wherever they are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats.choices import Choices
+from nasnoise_bench.formats.folder import INFO_FILE, is_imported, read_folder
+from nasnoise_bench.formats.results import Results
+from nasnoise_bench.formats.table_results import read_table
+from nasnoise_bench.formats.user_file import read_file
+from nasnoise_bench.store import is_table, shipped_names
+
+Names = str | Sequence[str] | None
+
+
+def load_results(
+    source: str | Path,
+    *,
+    config: Names = None,
+    seed: str | None = None,
+    split: str | None = None,
+    score: Names = None,
+    minimize: bool | None = None,
+    fidelity: str | float | None = None,
+    partition: str | None = None,
+    folds: int | None = None,
+    where: Names = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    sample: str | None = None,
+    cells: str | None = None,
+    preferred: Mapping[str, str] | None = None,
+) -> Results:
+    """Load a shipped table, a table's folder, an imported folder or a file of results.
+
+    The options are those of `nasnoise import`, and what is left out is detected. `sample` and
+    `cells` (standard, crossed or all) choose among a table's trainings. `preferred` may hold
+    defaults for these two, which yield where the source has nothing of the kind.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"{decimal!r} is not a decimal mark. Give --decimal . or --decimal ,")
+    choices = Choices(
+        config=_names(config),
+        score=_names(score),
+        seed=seed,
+        split=split,
+        partition=partition,
+        folds=folds,
+        fidelity=None if fidelity is None else str(fidelity),
+        where=_names(where),
+        decimal=decimal,
+        sheet=sheet,
+    )
+    for_files = [field.name for field in fields(choices) if getattr(choices, field.name)]
+    for_tables = [name for name, value in (("sample", sample), ("cells", cells)) if value]
+    path = Path(source).expanduser()
+    try:
+        if is_table(source):
+            _refuse([name for name in for_files if name != "score"], "a table")
+            return read_table(
+                source,
+                score=",".join(choices.score),
+                minimize=minimize,
+                sample=sample,
+                cells=cells,
+                preferred=preferred or {},
+            )
+        if is_imported(path):
+            _refuse(for_files + for_tables, "imported results")
+            return read_folder(path, minimize)
+        if not path.is_file():
+            raise InputError(
+                f"{'It holds no results' if path.exists() else 'There is no such file'}. Give a "
+                f"file of results, a folder with table.json or {INFO_FILE}, or a shipped table: "
+                f"{', '.join(shipped_names()) or 'none is installed'}."
+            )
+        _refuse(for_tables, "a file")
+        return read_file(path, choices, minimize)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _names(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def _refuse(options: list[str], kind: str) -> None:
+    if options:
+        raise InputError(f"--{options[0]} does not apply to {kind}. Leave it out.")

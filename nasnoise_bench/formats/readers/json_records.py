@@ -1,0 +1,105 @@
+"""JSON and JSON lines."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats.choices import Choices, Remarks, listed
+from nasnoise_bench.formats.limits import MAX_JSON_BYTES, MAX_NESTING, check_bytes
+from nasnoise_bench.formats.readers.decoding import read_text
+from nasnoise_bench.formats.readers.records import Record, frame_of_records
+from nasnoise_bench.formats.readers.sheet import Sheet
+from nasnoise_bench.formats.vocabulary import Kind, kind_of
+
+_SHAPES = "Write a list of records, one a run, or an object from configuration to scores."
+
+
+def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
+    check_bytes(path.stat().st_size, MAX_JSON_BYTES)
+    try:
+        documents = _documents(read_text(path), remarks)
+        records = _records(documents[0] if len(documents) == 1 else documents, choices)
+        return Sheet(frame_of_records(records, choices))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
+            "Correct it, or export the results again."
+        ) from None
+    except RecursionError:
+        raise InputError(f"It is nested more than {MAX_NESTING} deep. {_SHAPES}") from None
+
+
+def _documents(text: str, remarks: Remarks) -> list[Any]:
+    """One document, or one a line: people give both the same suffixes."""
+    repeated: list[str] = []
+
+    def record(pairs: list[tuple[str, Any]]) -> Record:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            unseen = set(found)
+            repeated.extend(key for key, _ in pairs if key not in unseen or unseen.remove(key))
+        return found
+
+    decoder = json.JSONDecoder(object_pairs_hook=record)
+    documents, end = [], 0
+    while True:
+        while text[end : end + 1].isspace():
+            end += 1
+        if end == len(text):
+            break
+        document, end = decoder.raw_decode(text, end)
+        documents.append(document)
+    if repeated:
+        remarks.warnings.append(f"Duplicate keys: {listed(repeated)}. The last of each was kept.")
+    return documents
+
+
+def _records(document: Any, choices: Choices) -> list[Record]:
+    if _is_record_list(document):
+        return document
+    if not isinstance(document, dict):
+        raise InputError(f"It holds no records. {_SHAPES}")
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        rows = [row for row in document["data"] if isinstance(row, list)]
+        return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in rows]
+    tables = [value for value in document.values() if value and _is_record_list(value)]
+    if len(tables) == 1:
+        return tables[0]
+    if any(kind_of(key) in (Kind.SCORE, Kind.SEED) or key in choices.score for key in document):
+        if len(document) == 1 and isinstance(inner := document.get("results"), dict):
+            return _records(inner, choices)
+        return _records_of_columns(document)
+    return [row for name, value in document.items() for row in _records_of_config(name, value)]
+
+
+def _is_record_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _records_of_columns(columns: dict[str, Any]) -> list[Record]:
+    """`cv_results_`, and what pandas writes by default."""
+    if all(isinstance(cells, dict) for cells in columns.values()):
+        keys = dict.fromkeys(key for cells in columns.values() for key in cells)
+        return [
+            {"index": key} | {name: cells.get(key) for name, cells in columns.items()}
+            for key in keys
+        ]
+    if not all(isinstance(cells, list) for cells in columns.values()):
+        return [columns]
+    if len({len(cells) for cells in columns.values()}) > 1:
+        raise InputError("Its columns differ in length. Write null for a missing value.")
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _records_of_config(name: str, value: Any) -> list[Record]:
+    if value and _is_record_list(value):
+        return [{"config": name} | run for run in value]
+    if not isinstance(value, dict):
+        return [{"config": name, "score": value}]
+    if value and all(key.isdigit() for key in value):
+        return [
+            {"config": name, "seed": seed} | (run if isinstance(run, dict) else {"score": run})
+            for seed, run in value.items()
+        ]
+    return [{"config": name} | value]
