@@ -1,0 +1,66 @@
+"""A figure with its 95% interval, and the intervals that several statistics share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special  # scipy.stats would double the start-up time of every command
+
+TAIL = 0.025
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and the ends of its 95% interval. All three are finite."""
+
+    value: float
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        for name in ("value", "low", "high"):
+            object.__setattr__(self, name, float(getattr(self, name)) + 0.0)
+
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".3g"
+        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
+
+    def covers(self, truth: float) -> bool:
+        return self.low <= truth <= self.high
+
+    def clipped(self, low: float = 0.0, high: float = np.inf) -> "Estimate":
+        return Estimate(*np.clip([self.value, self.low, self.high], low, high))
+
+    def scaled(self, factor: float) -> "Estimate":
+        return Estimate(factor * self.value, *sorted([factor * self.low, factor * self.high]))
+
+    def root(self) -> "Estimate":
+        """The standard deviation of a variance."""
+        return Estimate(*np.sqrt(np.maximum([self.value, self.low, self.high], 0)))
+
+
+def t_quantile(freedom: float) -> float:
+    return float(special.stdtrit(freedom, 1 - TAIL))
+
+
+def t_interval(value: float, error: float, freedom: float) -> Estimate:
+    margin = t_quantile(freedom) * error
+    return Estimate(value, value - margin, value + margin)
+
+
+def mean_interval(values: NDArray) -> Estimate:
+    """Student's interval for the mean of two or more independent values."""
+    return t_interval(values.mean(), values.std(ddof=1) / np.sqrt(len(values)), len(values) - 1)
+
+
+def percentile_interval(value: float, draws: NDArray) -> Estimate:
+    low, high = np.quantile(draws, [TAIL, 1 - TAIL])
+    return Estimate(value, min(low, value), max(high, value))
+
+
+def share_interval(share: float, trials: float) -> Estimate:
+    """Wilson's interval; `trials` may be an effective, fractional number."""
+    pull = special.ndtri(1 - TAIL) ** 2 / trials
+    centre = (share + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Estimate(share, min(centre - margin, share), max(centre + margin, share)).clipped(0, 1)

@@ -1,0 +1,200 @@
+"""How well one replicate's ranking of the configurations holds in another."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis import rank_influence
+from nasnoise_bench.analysis.estimate import Estimate
+from nasnoise_bench.analysis.pair_average import PairAverage
+from nasnoise_bench.analysis.regret import Winner, regret, winners
+from nasnoise_bench.analysis.replicate_pairs import MIN_SHARED, choose_pairs, levelled
+from nasnoise_bench.analysis.runs import code_runs
+from nasnoise_bench.errors import InputError
+
+SELECTION_RULES = ("held-out", "own", "mean")
+
+
+@dataclass(frozen=True)
+class RankCorrelation:
+    """Means over pairs of replicates. The top's figures are None where `notes` says why."""
+
+    configs: int
+    replicates: int
+    pairs: int
+    results: int  # scores that entered some pair
+    across: str  # "seed", "split" or "split and seed"
+    spearman: Estimate
+    kendall: Estimate
+    top: float
+    top_configs: int
+    select: str  # the rule used, which is "own" where "held-out" was not possible
+    selecting_replicates: int
+    top_spearman: Estimate | None
+    top_kendall: Estimate | None
+    top_overlap: Estimate | None  # the share of one replicate's top that is in another's
+    regret: Estimate | None  # the best mean score, less that of one replicate's winner
+    winners: tuple[Winner, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        text = f"Across {self.across.replace(' and', 's and')}s, the whole ranking "
+        text += f"{_strength(self.spearman)} (Spearman {self.spearman.value:.2f})"
+        if self.top_spearman and self.top < 1:
+            text += f"; the order within the top {100 * self.top:g}% "
+            text += f"{_strength(self.top_spearman)} ({self.top_spearman.value:.2f})"
+        distinct = len({winner.config for winner in self.winners})
+        if distinct == 1:
+            return f"{text}, and every replicate picks the same winner."
+        return f"{text}, and {len(self.winners)} replicates pick {distinct} different winners."
+
+
+def rank_correlation(
+    frame: pd.DataFrame,
+    *,
+    top: float = 0.2,
+    select: str = "held-out",
+    across: str | None = None,
+    selecting: int | None = None,
+    minimize: bool = False,
+    seed: int = 0,
+) -> RankCorrelation:
+    """Spearman's and Kendall's correlation between replicates, overall and in the top fraction.
+
+    The top is chosen by the replicates outside the pair ("held-out"; `selecting` fixes how many),
+    by each of the pair in turn ("own"), or by all ("mean"). `across` is "seed" or "split".
+    The intervals treat the configurations as a sample, and the replicates as given.
+    """
+    _check_options(top, select, across, selecting)
+    runs = code_runs(frame)
+    runs.require_variation()
+    runs.require_several_configs()
+    rng = np.random.default_rng(seed)
+    grid = -runs.grid() if minimize else runs.grid()
+    chosen = choose_pairs(runs, ~np.isnan(grid), across, rng)
+    used, pairs = np.unique(chosen.pairs, return_inverse=True)
+    grid, notes = grid[:, used], [*runs.notes, *chosen.notes]
+    present, level = ~np.isnan(grid), levelled(grid)
+    if selecting and selecting > len(used) - 2:
+        raise InputError(
+            f"Only {len(used) - 2} replicates lie outside a pair, so {selecting} cannot select "
+            "the top. Ask for fewer."
+        )
+    thrice = np.count_nonzero(present.sum(axis=1) > 2)
+    if select == "held-out" and thrice < 0.1 * np.count_nonzero(present.sum(axis=1) > 1):
+        select = "own"
+        notes.append("The held-out rule needs 3 replicates, so the top is chosen by `own`.")
+
+    rho, tau, top_rho, top_tau, overlap = (PairAverage(len(grid)) for _ in range(5))
+    selector = _Selector(np.nan_to_num(level), present.astype(float), select, selecting, rng)
+    entered = np.zeros_like(present)
+    for pair in pairs.reshape(-1, 2):
+        x, y = grid[:, pair[0]], grid[:, pair[1]]
+        rows = np.flatnonzero(present[:, pair].all(axis=1))
+        if not rho.add(rank_influence.spearman(x[rows], y[rows]), rows):
+            continue
+        tau.add(rank_influence.kendall(x[rows], y[rows]), rows)
+        entered[rows[:, None], pair] = True
+        if MIN_SHARED <= (size := top_size(top, len(rows))) < len(rows):
+            overlap.add(rank_influence.overlap(x[rows], y[rows], size), rows, size)
+        for order in selector.orders(pair, rows):
+            best = order[: top_size(top, len(order))]
+            if len(best) >= MIN_SHARED:
+                top_rho.add_top(rank_influence.spearman(x[best], y[best]), order)
+                top_tau.add_top(rank_influence.kendall(x[best], y[best]), order)
+
+    spearman, kendall = rho.correlation(), tau.correlation()
+    if not (spearman and kendall):
+        raise InputError(
+            "Within a replicate all configurations score the same, so there is no ranking. "
+            "Check the configuration and score columns."
+        )
+    if constant := len(chosen.pairs) - rho.count:
+        notes.append(f"{constant:,} pairs hold a replicate with constant scores and are left out.")
+    if not top_rho.count:
+        notes.append(
+            f"The top {100 * top:g}% has under {MIN_SHARED} configurations, or equal scores only, "
+            "so it has no correlation. Try a larger --top."
+        )
+    if entered.sum() < len(runs.score):
+        notes.append(f"{entered.sum():,} of the {len(runs.score):,} scores enter a pair.")
+    ranked = entered.any(axis=1)
+    labels = [runs.labels[replicate] for replicate in used]
+    return RankCorrelation(
+        configs=int(ranked.sum()),
+        replicates=len(used),
+        pairs=rho.count,
+        results=int(entered.sum()),
+        across=chosen.across,
+        spearman=spearman,
+        kendall=kendall,
+        top=top,
+        top_configs=round(top_rho.size),
+        select=select,
+        selecting_replicates=selecting
+        or {"own": 1, "mean": len(used), "held-out": len(used) - 2}[select],
+        top_spearman=top_rho.correlation(),
+        top_kendall=top_tau.correlation(),
+        top_overlap=overlap.share(),
+        regret=regret(level[ranked]),
+        winners=winners(grid, runs.configs, labels, minimize),
+        notes=tuple(notes),
+    )
+
+
+def top_size(top: float, configs: int) -> int:
+    # Rounded first, since 0.07 * 100 is a little more than 7.
+    return math.ceil(round(top * configs, 9))
+
+
+@dataclass(frozen=True)
+class _Selector:
+    scores: NDArray  # zero where absent
+    present: NDArray
+    rule: str
+    selecting: int | None
+    rng: np.random.Generator
+
+    def orders(self, pair: NDArray, rows: NDArray) -> Iterator[NDArray]:
+        """The rows that the rule can judge, best first; `own` has one order for each side."""
+        for voters in self._voters(pair):
+            weights = np.zeros(self.scores.shape[1])
+            weights[voters] = 1
+            votes = self.present @ weights
+            judged = rows[votes[rows] > 0]
+            means = (self.scores @ weights)[judged] / votes[judged]
+            yield judged[np.argsort(-means, kind="stable")]
+
+    def _voters(self, pair: NDArray) -> list[NDArray]:
+        everyone = np.arange(self.scores.shape[1])
+        if self.rule == "own":
+            return [pair[:1], pair[1:]]
+        if self.rule == "mean":
+            return [everyone]
+        return [self.rng.permutation(np.delete(everyone, pair))[: self.selecting]]
+
+
+def _check_options(top: float, select: str, across: str | None, selecting: int | None) -> None:
+    if not 0 < top <= 1:
+        raise InputError(f"The top fraction is {top:g}. Give one above 0 and up to 1, such as 0.2.")
+    if select not in SELECTION_RULES:
+        raise InputError(f"There is no rule {select!r}. Choose: {', '.join(SELECTION_RULES)}.")
+    if across not in (None, "seed", "split"):
+        raise InputError(f"Replicates cannot be compared across {across!r}. Choose seed or split.")
+    if selecting is not None and (select != "held-out" or selecting < 1):
+        raise InputError("A number of selecting replicates is 1 or more, with the held-out rule.")
+
+
+def _strength(correlation: Estimate) -> str:
+    if correlation.low <= 0 < correlation.high - 0.5:
+        return "is too uncertain to judge"
+    if correlation.low <= 0 or correlation.value < 0.2:
+        return "is hardly better than chance"
+    if correlation.value < 0.5:
+        return "is mostly noise"
+    return "holds in part" if correlation.value < 0.8 else "holds well"

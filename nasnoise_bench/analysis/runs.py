@@ -1,0 +1,154 @@
+"""Tidy results as integer codes: who ran on which replicate."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis.estimate import mean_interval
+from nasnoise_bench.analysis.tidy_results import tidy
+from nasnoise_bench.errors import InputError
+
+MAX_REPLICATES = 5_000
+MAX_GRID = 30_000_000
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The scored runs. A replicate is one (split, seed); configurations are sorted by name."""
+
+    configs: pd.Index
+    config: NDArray  # of each run
+    replicate: NDArray  # of each run
+    score: NDArray  # of each run
+    split: NDArray  # of each replicate
+    seed: NDArray  # of each replicate
+    partition: NDArray  # of each replicate; the split where there are no partitions
+    labels: tuple[str, ...]  # of each replicate
+    seeded: bool  # False where `seed` only counts a configuration's repeats
+    partitioned: bool
+    notes: tuple[str, ...]
+
+    def grid(self) -> NDArray:
+        """Scores of shape (configurations, replicates), NaN where there is none."""
+        shape = len(self.configs), len(self.labels)
+        if shape[0] * shape[1] > MAX_GRID:
+            raise InputError(
+                f"{shape[0]:,} configurations × {shape[1]:,} replicates is past the limit of "
+                f"{MAX_GRID:,}. Analyse a random sample of the configurations."
+            )
+        grid = np.full(shape, np.nan, order="F")
+        grid[self.config, self.replicate] = self.score
+        return grid
+
+    def require_variation(self) -> None:
+        if len(self.score) == len(self.configs):
+            raise InputError(
+                "Every configuration has one result, and noise shows only between repeats. "
+                "Run some of them again with another seed or split."
+            )
+        if np.ptp(self.score) == 0:
+            raise InputError(
+                f"Every score is {self.score[0]:g}, so there is neither signal nor noise to "
+                "measure. Check that this is the right score column."
+            )
+
+    def require_several_configs(self) -> None:
+        if len(self.configs) == 1:
+            raise InputError(
+                f"There is only one configuration, so there is nothing to rank. Its "
+                f"{len(self.score):,} runs have mean {mean_interval(self.score).value:.6g} and "
+                f"standard deviation {self.score.std(ddof=1):.4g}. "
+                "`nasnoise noise variance` gives their intervals."
+            )
+
+
+def code_runs(frame: pd.DataFrame) -> Runs:
+    frame, notes = tidy(frame), []
+    total = len(frame)
+    seeded = "seed" in frame
+    config = pd.factorize(frame["config"])[0]
+    partition, partitions = _codes(frame, "partition")
+    split, splits = _codes(frame, "split")
+    # Folds may be numbered afresh in each partition.
+    place = pd.factorize(partition * len(splits) + split, sort=True)[0]
+    seed, seeds = _codes(frame, "seed")
+    repeat = pd.Series(config).groupby([config, place]).cumcount().to_numpy()
+    if seeded and _seeds_are_private(config, place, seed, repeat):
+        seeded = False
+        notes.append("Configurations do not share seeds, so runs are matched by their order.")
+    if not seeded:
+        seed, seeds = repeat, pd.RangeIndex(repeat.max(initial=0) + 1)
+
+    kept = np.flatnonzero(frame["score"].notna())
+    if len(kept) == 0:
+        raise InputError("No run has a score. Check the score column, or finish some runs.")
+    if len(kept) < total:
+        notes.append(f"{total - len(kept):,} of {total:,} runs have no score and are left out.")
+    cell = place * len(seeds) + seed
+    again = pd.DataFrame({"config": config[kept], "cell": cell[kept]}).duplicated().to_numpy()
+    if again.any():
+        notes.append(f"{again.sum():,} rows repeat an earlier run's key; the first is used.")
+        kept = kept[~again]
+    _, first, replicate = np.unique(cell[kept], return_index=True, return_inverse=True)
+    if len(first) > MAX_REPLICATES:
+        raise InputError(
+            f"There are {len(first):,} replicates (split × seed), and the limit is "
+            f"{MAX_REPLICATES:,}. Check the seed and split columns, or analyse a part."
+        )
+    rows = kept[first]
+    parts = []
+    if place.max() >= len(splits):
+        parts.append([f"partition {name}" for name in partitions[partition[rows]]])
+    if "split" in frame:
+        parts.append([f"split {name}" for name in splits[split[rows]]])
+    if seeded or len(seeds) > 1 or not parts:
+        parts.append([f"{'seed' if seeded else 'run'} {name}" for name in seeds[seed[rows]]])
+    config, configs = pd.factorize(frame["config"].iloc[kept], sort=True)
+    return Runs(
+        configs=configs,
+        config=config,
+        replicate=replicate,
+        score=frame["score"].to_numpy()[kept],
+        split=dense(place[rows]),
+        seed=dense(seed[rows]),
+        partition=dense((partition if "partition" in frame else place)[rows]),
+        labels=tuple(", ".join(words) for words in zip(*parts, strict=True)),
+        seeded=seeded,
+        partitioned="partition" in frame,
+        notes=tuple(notes),
+    )
+
+
+def dense(*keys: NDArray) -> NDArray:
+    """Codes 0, 1, 2, … for the combinations of the keys that occur, in sorted order."""
+    codes = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        codes = pd.factorize(codes * (int(key.max(initial=0)) + 1) + key, sort=True)[0]
+    return codes
+
+
+def require_config(configs: pd.Index, name: str) -> None:
+    if name not in configs:
+        near = get_close_matches(name, list(configs[:5000])) or list(configs[:3])
+        raise InputError(
+            f"No configuration {name!r} has a score. Some that do: {', '.join(map(repr, near))}."
+        )
+
+
+def _codes(frame: pd.DataFrame, column: str) -> tuple[NDArray, pd.Index]:
+    if column not in frame:
+        return np.zeros(len(frame), np.int64), pd.RangeIndex(1)
+    return pd.factorize(frame[column], sort=True, use_na_sentinel=False)
+
+
+def _seeds_are_private(config: NDArray, split: NDArray, seed: NDArray, repeat: NDArray) -> bool:
+    """Whether each run drew a seed of its own, so that equal seeds are mere coincidence."""
+    if config.max(initial=0) == 0:
+        return False
+    cells = dense(split, seed).max() + 1
+    if cells <= dense(split, repeat).max() + 1:
+        return False
+    return bool(cells == len(config) or np.bincount(seed).mean() < min(2, config.max() / 10))

@@ -1,0 +1,68 @@
+"""Tidy results: the one form that every statistic reads."""
+
+import numpy as np
+import pandas as pd
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import FOLDS
+
+MAX_RESULTS = 5_000_000
+MAX_SCORE = 1e70  # fourth powers of scores must stay finite
+STREAMS = ("init_seed", "order_seed", "augment_seed")
+_KEYS = ("split", "seed", "partition", *STREAMS)
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """The columns `config` and `score`, and those of `split`, `seed`, `partition` that exist.
+
+    Takes tidy results, or a table's trainings as `to_pandas` gives them. Of a table, `split` is
+    5 · partition + fold, and `seed` reads "init/order/augment" once any training sets its three
+    streams apart. A score that is not finite becomes NaN: a failed run.
+    """
+    if len(frame) > MAX_RESULTS:
+        raise InputError(
+            f"There are {len(frame):,} results, and the limit is {MAX_RESULTS:,}. "
+            "Analyse a random sample of the configurations."
+        )
+    if "config" not in frame and "arch" in frame:
+        frame = _from_trainings(frame)
+    require_columns(frame, "config", "score")
+    if frame["config"].isna().any():
+        raise InputError("Some results have no configuration. Name or remove those rows.")
+    try:
+        score = pd.to_numeric(frame["score"]).astype("float64")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The scores must be numbers: {error}.") from None
+    score = score.where(np.isfinite(score))
+    if score.abs().max() > MAX_SCORE:
+        raise InputError(f"A score is beyond {MAX_SCORE:g}. Leave the scores of failed runs blank.")
+    keys = {key: frame[key] for key in _KEYS if key in frame and frame[key].notna().any()}
+    if "seed" not in keys and all(stream in keys for stream in STREAMS):
+        keys["seed"] = _joint_seed(frame)
+    if "partition" in keys and "split" not in keys:
+        keys["split"] = keys["partition"]
+    columns = {"config": frame["config"].astype(str), **keys, "score": score}
+    return pd.DataFrame(columns).reset_index(drop=True)
+
+
+def require_columns(frame: pd.DataFrame, *columns: str) -> None:
+    if absent := [column for column in columns if column not in frame]:
+        raise InputError(
+            f"The results have no column {' or '.join(map(repr, absent))}. "
+            f"Rename your columns so that they include: {', '.join(columns)}."
+        )
+
+
+def _from_trainings(frame: pd.DataFrame) -> pd.DataFrame:
+    require_columns(frame, "arch", "partition", "fold", "dice")
+    split = FOLDS * frame["partition"].astype("int64") + frame["fold"].astype("int64")
+    return frame.assign(config=frame["arch"], score=frame["dice"], split=split)
+
+
+def _joint_seed(frame: pd.DataFrame) -> pd.Series:
+    init, order, augment = (frame[stream] for stream in STREAMS)
+    together = (init == order) & (init == augment)
+    if together.all():
+        return init
+    apart = init.astype(str) + "/" + order.astype(str) + "/" + augment.astype(str)
+    return init.astype(str).where(together, apart)
