@@ -1,7 +1,39 @@
 """Noise statistics: pure functions on tidy results, each figure with a 95% interval."""
 
+from nasnoise_bench.analysis.cases import CaseSampling, case_sampling
+from nasnoise_bench.analysis.comparison import Comparison, compare
 from nasnoise_bench.analysis.estimate import Estimate
+from nasnoise_bench.analysis.missing import Missingness, missingness
+from nasnoise_bench.analysis.optimism import WinnersCurse, winners_curse
+from nasnoise_bench.analysis.planning import Plan, plan
 from nasnoise_bench.analysis.ranks import RankCorrelation, rank_correlation
+from nasnoise_bench.analysis.reliability import Reliability, setup_reliability
+from nasnoise_bench.analysis.searchers import SearcherComparison, compare_searchers
+from nasnoise_bench.analysis.sources import SourceVariation, source_variation
 from nasnoise_bench.analysis.tidy_results import tidy
+from nasnoise_bench.analysis.variance import VarianceComponents, variance_components
 
-__all__ = ["Estimate", "RankCorrelation", "rank_correlation", "tidy"]
+__all__ = [
+    "CaseSampling",
+    "Comparison",
+    "Estimate",
+    "Missingness",
+    "Plan",
+    "RankCorrelation",
+    "Reliability",
+    "SearcherComparison",
+    "SourceVariation",
+    "VarianceComponents",
+    "WinnersCurse",
+    "case_sampling",
+    "compare",
+    "compare_searchers",
+    "missingness",
+    "plan",
+    "rank_correlation",
+    "setup_reliability",
+    "source_variation",
+    "tidy",
+    "variance_components",
+    "winners_curse",
+]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import special  # scipy.stats would double the start-up time of every command
 
 TAIL = 0.025
+DRAWS = 2000
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,32 @@ def mean_interval(values: NDArray) -> Estimate:
 def percentile_interval(value: float, draws: NDArray) -> Estimate:
     low, high = np.quantile(draws, [TAIL, 1 - TAIL])
     return Estimate(value, min(low, value), max(high, value))
+
+
+def true_variances(variance: float, freedom: float, rng: np.random.Generator) -> NDArray:
+    """Draws of the variance behind a mean square (a generalised pivot). The first is the estimate.
+
+    Any function of such draws gives that function's estimate and interval: see `from_draws`.
+    """
+    return variance * np.append(1, freedom / special.chdtri(freedom, _spread_evenly(rng)))
+
+
+def normal_draws(rng: np.random.Generator) -> NDArray:
+    return np.append(0, special.ndtri(_spread_evenly(rng)))
+
+
+def from_draws(draws: NDArray) -> Estimate:
+    return percentile_interval(draws[0], draws[1:])
+
+
+def ratio(part: NDArray, whole: NDArray) -> NDArray:
+    """Zero where the whole is."""
+    return np.divide(part, whole, out=np.zeros(np.broadcast(part, whole).shape), where=whole > 0)
+
+
+def _spread_evenly(rng: np.random.Generator) -> NDArray:
+    # Shuffled quantiles leave far less simulation error than random draws do.
+    return (rng.permutation(DRAWS) + 0.5) / DRAWS
 
 
 def share_interval(share: float, trials: float) -> Estimate:

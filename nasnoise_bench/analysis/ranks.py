@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from nasnoise_bench.analysis import rank_influence
+from nasnoise_bench.analysis.additive import levelled
 from nasnoise_bench.analysis.estimate import Estimate
 from nasnoise_bench.analysis.pair_average import PairAverage
 from nasnoise_bench.analysis.regret import Winner, regret, winners
-from nasnoise_bench.analysis.replicate_pairs import MIN_SHARED, choose_pairs, levelled
+from nasnoise_bench.analysis.replicate_pairs import MIN_SHARED, choose_pairs
 from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.errors import InputError
 
@@ -179,9 +180,13 @@ class _Selector:
         return [self.rng.permutation(np.delete(everyone, pair))[: self.selecting]]
 
 
-def _check_options(top: float, select: str, across: str | None, selecting: int | None) -> None:
+def require_fraction(top: float) -> None:
     if not 0 < top <= 1:
         raise InputError(f"The top fraction is {top:g}. Give one above 0 and up to 1, such as 0.2.")
+
+
+def _check_options(top: float, select: str, across: str | None, selecting: int | None) -> None:
+    require_fraction(top)
     if select not in SELECTION_RULES:
         raise InputError(f"There is no rule {select!r}. Choose: {', '.join(SELECTION_RULES)}.")
     if across not in (None, "seed", "split"):

@@ -64,21 +64,5 @@ def choose_pairs(
     return ReplicatePairs(pairs, kind, tuple(notes))
 
 
-def levelled(grid: NDArray) -> NDArray:
-    """Scores less each replicate's own level, so that ragged rows have comparable means.
-
-    Levels come from the additive model. A full grid is returned as it is, ties intact.
-    """
-    present = ~np.isnan(grid)
-    if present.all():
-        return grid
-    weights, filled = present.astype(float), np.nan_to_num(grid)
-    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
-    normal = np.diag(weights.sum(axis=0)) - weights.T @ shares
-    excess = filled.sum(axis=0) - filled.sum(axis=1) @ shares
-    # The ridge settles the levels' common offset, which the data leave open.
-    return grid - np.linalg.solve(normal + 1e-6 * np.eye(len(normal)), excess)
-
-
 def _enough(shared: NDArray) -> float:
     return max(MIN_SHARED, _LEAST_COVERAGE * shared.max())

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nasnoise_bench.analysis.estimate import mean_interval
 from nasnoise_bench.analysis.tidy_results import tidy
 from nasnoise_bench.errors import InputError
 
-MAX_REPLICATES = 5_000
+MAX_REPLICATES = 2_000
 MAX_GRID = 30_000_000
 
 
@@ -33,15 +32,23 @@ class Runs:
 
     def grid(self) -> NDArray:
         """Scores of shape (configurations, replicates), NaN where there is none."""
-        shape = len(self.configs), len(self.labels)
-        if shape[0] * shape[1] > MAX_GRID:
-            raise InputError(
-                f"{shape[0]:,} configurations × {shape[1]:,} replicates is past the limit of "
-                f"{MAX_GRID:,}. Analyse a random sample of the configurations."
-            )
-        grid = np.full(shape, np.nan, order="F")
+        self.require_size()
+        grid = np.full((len(self.configs), len(self.labels)), np.nan, order="F")
         grid[self.config, self.replicate] = self.score
         return grid
+
+    def require_size(self) -> None:
+        configs, replicates = len(self.configs), len(self.labels)
+        if configs > 1 and replicates > MAX_REPLICATES:
+            raise InputError(
+                f"There are {replicates:,} replicates (split × seed), and the limit is "
+                f"{MAX_REPLICATES:,}. Check the seed and split columns, or analyse a part."
+            )
+        if configs * replicates > MAX_GRID:
+            raise InputError(
+                f"{configs:,} configurations × {replicates:,} replicates is past the limit of "
+                f"{MAX_GRID:,}. Analyse a random sample of the configurations."
+            )
 
     def require_variation(self) -> None:
         if len(self.score) == len(self.configs):
@@ -59,7 +66,7 @@ class Runs:
         if len(self.configs) == 1:
             raise InputError(
                 f"There is only one configuration, so there is nothing to rank. Its "
-                f"{len(self.score):,} runs have mean {mean_interval(self.score).value:.6g} and "
+                f"{len(self.score):,} runs have mean {self.score.mean():.6g} and "
                 f"standard deviation {self.score.std(ddof=1):.4g}. "
                 "`nasnoise noise variance` gives their intervals."
             )
@@ -93,11 +100,6 @@ def code_runs(frame: pd.DataFrame) -> Runs:
         notes.append(f"{again.sum():,} rows repeat an earlier run's key; the first is used.")
         kept = kept[~again]
     _, first, replicate = np.unique(cell[kept], return_index=True, return_inverse=True)
-    if len(first) > MAX_REPLICATES:
-        raise InputError(
-            f"There are {len(first):,} replicates (split × seed), and the limit is "
-            f"{MAX_REPLICATES:,}. Check the seed and split columns, or analyse a part."
-        )
     rows = kept[first]
     parts = []
     if place.max() >= len(splits):

@@ -8,7 +8,7 @@ from nasnoise_bench.replicates import FOLDS
 
 MAX_RESULTS = 5_000_000
 MAX_SCORE = 1e70  # fourth powers of scores must stay finite
-STREAMS = ("init_seed", "order_seed", "augment_seed")
+STREAMS = ("init_seed", "order_seed", "augment_seed", "search_seed")
 _KEYS = ("split", "seed", "partition", *STREAMS)
 
 
@@ -37,8 +37,8 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     if score.abs().max() > MAX_SCORE:
         raise InputError(f"A score is beyond {MAX_SCORE:g}. Leave the scores of failed runs blank.")
     keys = {key: frame[key] for key in _KEYS if key in frame and frame[key].notna().any()}
-    if "seed" not in keys and all(stream in keys for stream in STREAMS):
-        keys["seed"] = _joint_seed(frame)
+    if "seed" not in keys and (streams := [keys[name] for name in STREAMS if name in keys]):
+        keys["seed"] = _joint_seed(*streams)
     if "partition" in keys and "split" not in keys:
         keys["split"] = keys["partition"]
     columns = {"config": frame["config"].astype(str), **keys, "score": score}
@@ -59,10 +59,9 @@ def _from_trainings(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(config=frame["arch"], score=frame["dice"], split=split)
 
 
-def _joint_seed(frame: pd.DataFrame) -> pd.Series:
-    init, order, augment = (frame[stream] for stream in STREAMS)
-    together = (init == order) & (init == augment)
-    if together.all():
-        return init
-    apart = init.astype(str) + "/" + order.astype(str) + "/" + augment.astype(str)
-    return init.astype(str).where(together, apart)
+def _joint_seed(first: pd.Series, *others: pd.Series) -> pd.Series:
+    apart = np.any([first != other for other in others], axis=0)
+    if not apart.any():
+        return first
+    names = first.astype(str)
+    return names.where(~apart, names.str.cat([other.astype(str) for other in others], sep="/"))

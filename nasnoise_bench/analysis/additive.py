@@ -1,0 +1,58 @@
+"""Least squares for additive effects of factors, on designs with holes.
+
+A factor is an array of codes 0, 1, 2, …, one for each score.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph, linalg
+
+
+def group_means(values: NDArray, group: NDArray) -> NDArray:
+    return np.bincount(group, values) / np.maximum(np.bincount(group), 1)
+
+
+def residuals(scores: NDArray, first: NDArray, *others: NDArray) -> NDArray:
+    """What is left of the scores once every factor has its effects."""
+    scores = scores - group_means(scores, first)[first]
+    if not others or not scores.any():
+        return scores
+    rows = np.arange(len(scores))
+    blocks = [
+        sparse.csr_array((np.bincount(factor)[factor] ** -0.5, (rows, factor)))
+        for factor in (first, *others)
+    ]
+    design, scale = sparse.hstack(blocks, format="csr"), np.abs(scores).max()
+    effects = linalg.lsqr(design, scores / scale, atol=1e-10, btol=1e-10, iter_lim=2000)[0]
+    return scores - scale * (design @ effects)
+
+
+def islands(rows: NDArray, columns: NDArray) -> NDArray:
+    """For each score, the part of the design that shared rows and columns link it to."""
+    offset = rows.max() + 1
+    size = offset + columns.max() + 1
+    links = sparse.csr_array((np.ones(len(rows)), (rows, offset + columns)), shape=(size, size))
+    return csgraph.connected_components(links, directed=False)[1][rows]
+
+
+def column_levels(scores: NDArray, rows: NDArray, columns: NDArray) -> tuple[NDArray, float]:
+    """Each column's effect, and the effects' mean error variance for a unit residual variance."""
+    counts = sparse.csr_array((np.ones(len(rows)), (rows, columns)))
+    shares = sparse.diags_array(1 / np.maximum(np.bincount(rows), 1)) @ counts
+    normal = np.diag(np.bincount(columns)) - (counts.T @ shares).toarray()
+    inverse = np.linalg.pinv(normal, rtol=1e-10, hermitian=True)
+    levels = inverse @ np.bincount(columns, residuals(scores, rows))
+    return levels, np.trace(inverse) / max(len(levels) - 1, 1)
+
+
+def levelled(grid: NDArray) -> NDArray:
+    """A grid less each replicate's level, so that ragged rows have comparable means.
+
+    A full grid needs no levelling, and keeps its ties.
+    """
+    rows, columns = np.nonzero(~np.isnan(grid))
+    if len(rows) == grid.size:
+        return grid
+    levels = column_levels(grid[rows, columns], rows, columns)[0]
+    return grid - np.pad(levels, (0, grid.shape[1] - len(levels)))

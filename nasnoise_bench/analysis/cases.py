@@ -1,0 +1,89 @@
+"""How much of the variance between splits comes from which cases happen to validate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from nasnoise_bench.analysis.additive import column_levels
+from nasnoise_bench.analysis.estimate import Estimate, from_draws, ratio, true_variances
+from nasnoise_bench.analysis.tidy_results import require_columns
+from nasnoise_bench.errors import InputError
+
+MAX_CASE_SCORES = 20_000_000
+
+
+@dataclass(frozen=True)
+class CaseSampling:
+    subjects: int
+    splits: int
+    split_sd: Estimate  # of the mean score over configurations, between splits
+    sampling_sd: Estimate  # what drawing the validation subjects would give by itself
+    share: Estimate  # of the variances
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Which subjects validate explains {self.share.value:.0%} of the variance between "
+            f"splits ({self.share.low:.0%} to {self.share.high:.0%})."
+        )
+
+
+def code_cases(cases: pd.DataFrame) -> pd.DataFrame:
+    """Scored cases, with integer codes for every key. Without subjects, each case is one."""
+    require_columns(cases, "config", "case", "score")
+    if len(cases) > MAX_CASE_SCORES:
+        raise InputError(
+            f"There are {len(cases):,} per-case scores, and the limit is {MAX_CASE_SCORES:,}. "
+            "Analyse a random sample of the configurations."
+        )
+    cases = cases[np.isfinite(cases["score"].astype(float))]
+    coded = pd.DataFrame({"score": cases["score"].to_numpy(float)})
+    for key in ("config", "partition", "split", "seed", "case", "subject"):
+        coded[key] = pd.factorize(cases[key], True, False)[0] if key in cases else 0
+    if "subject" not in cases:
+        coded["subject"] = coded["case"]
+    coded["split"] = coded.groupby(["partition", "split"]).ngroup()
+    return coded
+
+
+def case_sampling(cases: pd.DataFrame, *, seed: int = 0) -> CaseSampling:
+    """Sets the variance between splits against the sampling error of a split's mean.
+
+    `cases` has a row for each config, split, seed and case, with `score`, and optionally
+    `partition` and `subject`.
+    """
+    cases = code_cases(cases)
+    run = cases.groupby(["config", "split", "seed"])["score"]
+    cases["deviation"] = cases["score"] - run.transform("mean")
+    by_case = cases.groupby(["partition", "split", "subject", "case"])["deviation"].mean()
+    by_subject = by_case.groupby(["partition", "split", "subject"]).sum()
+    subjects = by_subject.groupby(["partition", "split"]).size()
+    folds = subjects.groupby("partition").size()
+    freedom = int((folds - 1).sum())
+    if freedom < 1 or subjects.max() < 2:
+        raise InputError(
+            "The sampling of cases shows only with two splits of a partition, and two "
+            "validation subjects in a split. Add such runs."
+        )
+    squares = (by_subject**2).groupby(["partition", "split"]).sum()
+    errors = squares / by_case.groupby(["partition", "split"]).size() ** 2
+    # Splits that share subjects differ by less. Folds share none.
+    uses = by_subject.groupby(["partition", "subject"]).size()
+    overlap = (uses * (uses - 1)).sum() / (subjects.mean() * (folds * (folds - 1)).sum())
+    expected = (errors * subjects / (subjects - 1))[subjects > 1].mean() * max(1 - overlap, 0)
+
+    means = run.mean().reset_index()
+    levels = column_levels(*(means[name].to_numpy() for name in ("score", "config", "split")))[0]
+    by_split = pd.Series(levels, subjects.index)
+    observed = ((by_split - by_split.groupby("partition").transform("mean")) ** 2).sum() / freedom
+    rng = np.random.default_rng(seed)
+    between = true_variances(observed, freedom, rng)
+    sampling = true_variances(expected, (subjects - 1).sum(), rng)
+    return CaseSampling(
+        subjects=int(cases["subject"].nunique()),
+        splits=len(subjects),
+        split_sd=from_draws(between).root(),
+        sampling_sd=from_draws(sampling).root(),
+        share=from_draws(ratio(sampling, between)).clipped(0, 1),
+    )

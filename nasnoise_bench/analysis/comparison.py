@@ -1,0 +1,157 @@
+"""Whether one configuration beats another."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis import win_rate
+from nasnoise_bench.analysis.additive import group_means
+from nasnoise_bench.analysis.estimate import Estimate
+from nasnoise_bench.analysis.runs import Runs, code_runs, dense, require_config
+from nasnoise_bench.analysis.setup_agreement import SetupAgreement, setup_agreement
+from nasnoise_bench.analysis.subject_bootstrap import SubjectBootstrap, subject_bootstrap
+from nasnoise_bench.analysis.tidy_results import tidy
+from nasnoise_bench.errors import InputError
+
+MEANINGFUL = 0.75
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A against B. The intervals are conditional on the data set: on these patients."""
+
+    a: str
+    b: str
+    mean_a: float
+    mean_b: float
+    results: int
+    paired: bool
+    unit: str  # what counts as independent: "partition", "split", "seed" or "run"
+    units: int
+    probability: Estimate  # that a run of A beats a run of B
+    advantage: Estimate | None  # A's mean lead, positive where A is better; None with one unit
+    verdict: str  # "better", "worse", "negligible" or "undecided"
+    passes_threshold: bool  # the estimate alone is beyond 0.75 or 0.25
+    over_subjects: SubjectBootstrap | None
+    setups: tuple[SetupAgreement, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        chance = self.probability
+        odds = (
+            f"{self.a} beats {self.b} in {chance.value:.0%} of runs "
+            f"({chance.low:.0%} to {chance.high:.0%})"
+        )
+        return {
+            "better": f"{odds}, so it is better.",
+            "worse": f"{odds}, so it is worse.",
+            "negligible": f"{odds}: a real difference, but too small to matter.",
+            "undecided": f"{odds}, so these runs cannot tell which is better.",
+        }[self.verdict]
+
+
+def compare(
+    frame: pd.DataFrame,
+    a: str,
+    b: str,
+    *,
+    cases: pd.DataFrame | None = None,
+    minimize: bool = False,
+    seed: int = 0,
+) -> Comparison:
+    """P(A beats B) on the replicates that both ran, or unpaired if there are none.
+
+    Per-case scores in `cases` add intervals that allow for another draw of subjects.
+    """
+    a, b, frame = str(a), str(b), tidy(frame)
+    if a == b:
+        raise InputError(f"Both configurations are {a!r}. Name two different ones.")
+    scored = pd.Index(frame["config"][frame["score"].notna()].unique())
+    for name in a, b:
+        require_config(scored, name)
+    runs = code_runs(frame[frame["config"].isin([a, b])])
+    sign, rng = -1 if minimize else 1, np.random.default_rng(seed)
+    runs = replace(runs, score=sign * runs.score)
+    rows = runs.configs.get_indexer([a, b])
+    grid, notes = runs.grid()[rows], list(runs.notes)
+    present = ~np.isnan(grid)
+    paired = bool(present.all(axis=0).any() and (runs.seeded or runs.split.max() > 0))
+    if paired:
+        present &= present.all(axis=0)
+        if unused := len(runs.score) - present.sum():
+            notes.append(f"{unused:,} runs have no partner on their replicate and are left out.")
+    else:
+        notes.append("The two share no replicate, so every run is set against every other.")
+    ours, theirs = grid[0, present[0]], grid[1, present[1]]
+    unit, codes = _units(runs, present.any(axis=0))
+    our_units, their_units = dense(codes[present[0]]), dense(codes[present[1]])
+    units = int(min(our_units.max(), their_units.max())) + 1
+
+    advantage = None
+    if units < 2:
+        outcomes = win_rate.wins(ours - theirs) if paired else win_rate.placements(ours, theirs)
+        probability = Estimate(outcomes.mean(), 0, 1)
+        why = "Its folds share training data, and are no repeats. " * (unit == "partition")
+        notes.append(f"One {unit} cannot show the noise. {why}Run both on further {unit}s.")
+    elif paired:
+        seeds = _crossing_seeds(runs, present[0], our_units)
+        probability = win_rate.paired_win_rate(win_rate.wins(ours - theirs), our_units, seeds)
+        advantage = win_rate.unit_mean(ours - theirs, our_units, seeds)
+    else:
+        probability = win_rate.unpaired_win_rate(ours, theirs, our_units, their_units)
+        advantage = win_rate.unpaired_gap(
+            group_means(ours, our_units), group_means(theirs, their_units)
+        )
+    if unit == "seed" and units > 1:
+        notes.append("Only the seed is repeated, so the result holds for this split of the data.")
+    if paired and np.array_equal(ours, theirs):
+        notes.append("The two score exactly alike on every replicate. Are they the same model?")
+    over_subjects = None
+    if cases is not None and paired:
+        over_subjects = subject_bootstrap(cases, a, b, sign, probability, advantage, rng)
+    return Comparison(
+        a=a,
+        b=b,
+        mean_a=float(sign * ours.mean()),
+        mean_b=float(sign * theirs.mean()),
+        results=int(present.sum()),
+        paired=paired,
+        unit=unit,
+        units=units,
+        probability=probability,
+        advantage=advantage,
+        verdict=verdict(probability),
+        passes_threshold=abs(probability.value - 0.5) >= MEANINGFUL - 0.5,
+        over_subjects=over_subjects,
+        setups=setup_agreement(runs, rng),
+        notes=tuple(notes),
+    )
+
+
+def verdict(probability: Estimate) -> str:
+    if probability.covers(0.5):
+        return "undecided"
+    if probability.high > MEANINGFUL:
+        return "better"
+    return "worse" if probability.low < 1 - MEANINGFUL else "negligible"
+
+
+def _units(runs: Runs, used: NDArray) -> tuple[str, NDArray]:
+    """The coarsest thing that is repeated independently, and each replicate's code for it."""
+    splits, seeds = (len(np.unique(codes[used])) for codes in (runs.split, runs.seed))
+    if len(np.unique(runs.partition[used])) > 1:
+        return "partition" if runs.partitioned else "split", runs.partition
+    # In one partition, seeds are repeats only if they run through its folds.
+    if splits > 1 and (seeds == 1 or used.sum() < 0.75 * splits * seeds):
+        return "partition", runs.partition
+    return "seed" if runs.seeded else "run", runs.seed
+
+
+def _crossing_seeds(runs: Runs, used: NDArray, units: NDArray) -> NDArray | None:
+    """The seeds, if the same few recur in the units and so tie them together."""
+    seeds = dense(runs.seed[used])
+    count = seeds.max() + 1
+    return seeds if runs.seeded and count > 1 and dense(units, seeds).max() >= 1.5 * count else None

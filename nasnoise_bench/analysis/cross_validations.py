@@ -1,0 +1,27 @@
+"""Whole cross-validations among the runs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis.runs import Runs
+
+
+def cross_validations(runs: Runs) -> NDArray:
+    """Scores of shape (configurations, partitions, folds); NaN where a partition is unfinished.
+
+    Each split counts once, with the seed that most configurations ran. Without partitions of
+    two or more folds, there are no partitions in the result.
+    """
+    if not runs.partitioned:
+        return np.empty((len(runs.configs), 0, 1))
+    order = np.lexsort((-np.bincount(runs.replicate), runs.split))
+    replicates = order[np.unique(runs.split[order], return_index=True)[1]]
+    partition = runs.partition[replicates]
+    sizes = np.bincount(partition)
+    if (folds := sizes.max()) < 2:
+        return np.empty((len(runs.configs), 0, 1))
+    # Splits are numbered partition by partition.
+    scores = runs.grid()[:, replicates[sizes[partition] == folds]]
+    scores = scores.reshape(len(runs.configs), -1, folds)
+    scores[np.isnan(scores).any(axis=2)] = np.nan
+    return scores[:, ~np.isnan(scores).all(axis=(0, 2))]

@@ -1,0 +1,164 @@
+"""How many trainings a decision needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+from nasnoise_bench.analysis.additive import levelled
+from nasnoise_bench.analysis.decomposition import COMMON, OWN, Decomposition, decompose
+from nasnoise_bench.analysis.estimate import Estimate, from_draws
+from nasnoise_bench.analysis.mean_squares import REST
+from nasnoise_bench.analysis.ranks import require_fraction, top_size
+from nasnoise_bench.analysis.reliability import fold_noise
+from nasnoise_bench.analysis.runs import code_runs
+from nasnoise_bench.analysis.tidy_results import MAX_SCORE, tidy
+from nasnoise_bench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """The chance of the right order when the planned trainings vary only one thing."""
+
+    name: str  # "seeds" (on one split) or "splits" (with one seed)
+    probability: Estimate
+
+
+@dataclass(frozen=True)
+class Plan:
+    configs: int
+    gap: float
+    probability: float
+    varies: str  # what each further training changes
+    trainings: Estimate  # of each of the two configurations
+    partitions: Estimate | None  # the same in whole cross-validations, where those were measured
+    one_run_probability: Estimate  # of the right order, from one training each
+    strategies: tuple[Strategy, ...]  # empty unless splits and seeds are crossed
+    buy: str | None  # "splits", "seeds" or "either"; None where the design cannot tell
+    noise_sd: Estimate  # the total noise of one run
+    gap_in_sd: Estimate
+    chance_by_noise: Estimate  # that an equal rival leads by the gap, in one unpaired run each
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        count = self.trainings
+        text = (
+            f"A gap of {self.gap:g} is {self.gap_in_sd.value:.2g} times the noise of one run. To "
+            f"order such a pair correctly {100 * self.probability:g}% of the time, train each "
+            f"{'once' if count.value == 1 else f'{count.value:,.0f} times'}"
+        )
+        if count.high > count.low:
+            text += f" ({count.low:,.0f} to {count.high:,.0f})"
+        if count.value > 1:
+            text += f", with a new {self.varies} each time"
+        return (
+            text
+            + {
+                "splits": "; more splits buy more than more seeds.",
+                "seeds": "; more seeds buy more than more splits.",
+                "either": "; neither seeds nor splits clearly buy more.",
+                None: ".",
+            }[self.buy]
+        )
+
+
+def plan(
+    frame: pd.DataFrame,
+    gap: float,
+    *,
+    probability: float = 0.95,
+    top: float = 1.0,
+    minimize: bool = False,
+    seed: int = 0,
+) -> Plan:
+    """The trainings that order two configurations `gap` apart, both run on the same replicates.
+
+    The noise is taken as normal, and measured on the best `top` fraction of the configurations.
+    """
+    if not 1 / MAX_SCORE < gap < MAX_SCORE:
+        raise InputError(f"The gap is {gap:g}. Give a positive difference in score, such as 0.01.")
+    if not 0.5 < probability < 1:
+        raise InputError(f"The probability is {probability:g}. Give one between 0.5 and 1.")
+    runs = code_runs(best_configs(frame, top, minimize))
+    runs.require_variation()
+    rng = np.random.default_rng(seed)
+    parts = decompose(runs, rng)
+    total, noise = parts.total(COMMON, OWN), parts.total(parts.rival_scope)
+    if total[0] <= 1e-18 * runs.score.var():
+        raise InputError(
+            "Repeats score exactly alike, so there is no noise to plan for. "
+            "Check that the seed reaches the training."
+        )
+    notes = [*runs.notes, *parts.notes]
+    if parts.configs == 1:
+        notes.append("With one configuration, its rival is taken as equally noisy and unpaired.")
+    if "split" not in parts.varies:
+        notes.append("The split never changes, so the plan holds for this split only.")
+
+    def needed(variance: NDArray) -> NDArray:
+        return np.maximum(np.ceil(2 * variance * (special.ndtri(probability) / gap) ** 2), 1)
+
+    def right_order(variance: NDArray) -> Estimate:
+        return from_draws(special.ndtr(gap / np.sqrt(np.maximum(2 * variance, 1e-150))))
+
+    trainings, partitions = needed(noise), None
+    varies = " and ".join(parts.varies)
+    if folds := fold_noise(runs, rng):
+        noise, partitions = folds.one_fold, needed(folds.whole)
+        # Folds of a partition are not independent, so past one fold whole partitions are counted.
+        trainings = np.where(needed(noise) == 1, 1, partitions * folds.folds)
+        varies = varies.replace("split", "fold")
+    spent = _noise_by_strategy(parts, trainings[0])
+    buy = None
+    if spent:
+        lead = from_draws(np.subtract(*(parts.draws[parts.rival_scope, t] for t in _TERMS)))
+        buy = "either" if lead.covers(0) else "splits" if lead.value > 0 else "seeds"
+    elif len(parts.varies) == 2:
+        notes.append("To learn whether seeds or splits buy more, run the same seeds on each split.")
+    sd = np.sqrt(np.maximum(total, 1e-150))
+    return Plan(
+        configs=parts.configs,
+        gap=gap,
+        probability=probability,
+        varies=varies,
+        trainings=_whole(trainings),
+        partitions=None if partitions is None else _whole(partitions),
+        one_run_probability=right_order(noise),
+        strategies=tuple(Strategy(name, right_order(left)) for name, left in spent.items()),
+        buy=buy,
+        noise_sd=from_draws(sd),
+        gap_in_sd=from_draws(gap / sd),
+        chance_by_noise=from_draws(special.ndtr(-gap / (np.sqrt(2) * sd))),
+        notes=tuple(notes),
+    )
+
+
+def best_configs(frame: pd.DataFrame, top: float, minimize: bool) -> pd.DataFrame:
+    """The tidy results of the best `top` fraction of the configurations, by mean score."""
+    require_fraction(top)
+    frame = tidy(frame)
+    if top == 1:
+        return frame
+    runs = code_runs(frame)
+    means = np.nanmean(levelled(runs.grid()), axis=1)
+    order = np.argsort(means if minimize else -means, kind="stable")
+    return frame[frame["config"].isin(runs.configs[order[: max(top_size(top, len(order)), 2)]])]
+
+
+_TERMS = ("split", "seed")
+
+
+def _noise_by_strategy(parts: Decomposition, trainings: float) -> dict[str, NDArray]:
+    """What is held fixed never averages out."""
+    if any((parts.rival_scope, term) not in parts.draws for term in _TERMS):
+        return {}
+    split, seed, rest = (np.maximum(parts.draws[parts.rival_scope, t], 0) for t in (*_TERMS, REST))
+    return {"seeds": split + (seed + rest) / trainings, "splits": seed + (split + rest) / trainings}
+
+
+def _whole(counts: NDArray) -> Estimate:
+    found = from_draws(counts)
+    return Estimate(found.value, np.floor(found.low), np.ceil(found.high))

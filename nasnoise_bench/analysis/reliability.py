@@ -1,0 +1,103 @@
+"""How much of an evaluation's variance is signal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis.cross_validations import cross_validations
+from nasnoise_bench.analysis.decomposition import OWN, SIGNAL, decompose
+from nasnoise_bench.analysis.estimate import Estimate, from_draws, ratio, true_variances
+from nasnoise_bench.analysis.mean_squares import left_over
+from nasnoise_bench.analysis.runs import Runs, code_runs, dense
+
+
+@dataclass(frozen=True)
+class SetupReliability:
+    setup: str
+    trainings: int
+    reliability: Estimate
+    noise_sd: Estimate
+
+
+@dataclass(frozen=True)
+class Reliability:
+    configs: int
+    signal_sd: Estimate
+    setups: tuple[SetupReliability, ...]
+    notes: tuple[str, ...]
+
+    def __getitem__(self, setup: str) -> SetupReliability:
+        return {entry.setup: entry for entry in self.setups}[setup]
+
+    @property
+    def summary(self) -> str:
+        shares = (f"{entry.reliability.value:.1%} with {entry.setup}" for entry in self.setups)
+        return f"Of the differences between configurations, signal makes {', '.join(shares)}."
+
+
+@dataclass(frozen=True)
+class FoldNoise:
+    """Draws of the variances in repeated cross-validation."""
+
+    configs: int
+    folds: int
+    signal: NDArray
+    one_fold: NDArray
+    whole: NDArray  # the noise of a cross-validation's mean
+
+
+def setup_reliability(frame: pd.DataFrame, *, seed: int = 0) -> Reliability:
+    """Signal over signal plus noise, for 1fold, cv and 3cv; without partitions, for means of runs.
+
+    What a replicate adds to all configurations alike changes no ranking, and is not counted.
+    """
+    runs = code_runs(frame)
+    runs.require_variation()
+    runs.require_several_configs()
+    rng = np.random.default_rng(seed)
+    notes = list(runs.notes)
+    if measured := fold_noise(runs, rng):
+        configs, signal, folds = measured.configs, measured.signal, measured.folds
+        noises = {
+            "1fold": (1, measured.one_fold),
+            "cv": (folds, measured.whole),
+            "3cv": (3 * folds, measured.whole / 3),
+        }
+    else:
+        parts = decompose(runs, rng)
+        configs, signal = parts.configs, parts.total(SIGNAL[0])
+        sizes = {"1 run": 1, "3 runs": 3, "5 runs": 5, "10 runs": 10}
+        if (folds := cross_validations(runs).shape[2]) > 1:
+            sizes = {"1fold": 1, "cv": folds, "3cv": 3 * folds}
+            notes.append(
+                "Without two whole partitions, cv and 3cv are projected as if folds were "
+                "independent."
+            )
+        noises = {name: (size, parts.total(OWN) / size) for name, size in sizes.items()}
+        notes += parts.notes
+    setups = (
+        SetupReliability(
+            name, size, from_draws(ratio(signal, signal + noise)), from_draws(noise).root()
+        )
+        for name, (size, noise) in noises.items()
+    )
+    return Reliability(configs, from_draws(signal).root(), tuple(setups), tuple(notes))
+
+
+def fold_noise(runs: Runs, rng: np.random.Generator) -> FoldNoise | None:
+    """Measured on whole partitions, so it holds however folds correlate; None with too few."""
+    scores = cross_validations(runs)
+    whole = ~np.isnan(scores[:, :, 0])
+    if np.count_nonzero(whole.sum(axis=0) > 1) < 2 or np.count_nonzero(whole.sum(axis=1) > 1) < 2:
+        return None
+    config, partition = np.nonzero(whole)
+    scores, folds = scores[whole], scores.shape[2]
+    means = pd.DataFrame({"config": config, "seed": partition, "score": scores.mean(axis=1)})
+    parts = decompose(code_runs(means), rng)
+    rows, fold = np.divmod(np.arange(scores.size), folds)
+    within = left_over(scores.ravel(), dense(config)[rows], rows, dense(partition[rows], fold))
+    scatter = true_variances(within.mean, within.effective_freedom, rng) * (folds - 1) / folds
+    noise = parts.total(OWN)
+    return FoldNoise(parts.configs, folds, parts.total(SIGNAL[0]), noise + scatter, noise)

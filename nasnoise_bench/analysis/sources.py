@@ -1,0 +1,93 @@
+"""The noise of each source when it alone changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis.decomposition import COMMON, OWN, decompose
+from nasnoise_bench.analysis.estimate import Estimate, from_draws, ratio
+from nasnoise_bench.analysis.runs import code_runs
+from nasnoise_bench.analysis.tidy_results import STREAMS, tidy
+from nasnoise_bench.errors import InputError
+
+_NAMES = {
+    "split": "split",
+    "seed": "seed",
+    "init_seed": "initialisation",
+    "order_seed": "order",
+    "augment_seed": "augmentation",
+    "search_seed": "hyperparameter search",
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    results: int
+    sd: Estimate
+    fraction_of_split: Estimate | None  # of the standard deviations
+
+
+@dataclass(frozen=True)
+class SourceVariation:
+    configs: int
+    sources: tuple[Source, ...]
+
+
+def source_variation(frame: pd.DataFrame, *, seed: int = 0) -> SourceVariation:
+    """The standard deviation among runs that differ in one source only.
+
+    The sources are `split` and those of `init_seed`, `order_seed`, `augment_seed` and
+    `search_seed` that change alone, or else `seed`. So that the sources compare, only the
+    configurations that vary the most of them are used.
+    """
+    frame = tidy(frame).dropna(subset="score")
+    if "partition" in frame:
+        frame["split"] = _groups(frame, ["partition", "split"])
+    series = _series(frame, [name for name in ("split", *STREAMS) if name in frame])
+    if "seed" in frame and not series.keys() - {"split"}:
+        series = _series(frame, [name for name in ("split", "seed") if name in frame])
+    if not series:
+        raise InputError(
+            "No two runs of a configuration differ in one source alone. "
+            "Vary the seed on a fixed split, or the split with a fixed seed."
+        )
+    varied = pd.concat([runs["owner"].drop_duplicates() for runs in series.values()]).value_counts()
+    chosen = varied.index[varied == varied.max()]
+    rng = np.random.default_rng(seed)
+    found: dict[str, tuple[int, NDArray]] = {}
+    for column, runs in series.items():
+        if len(runs := runs[runs["owner"].isin(chosen)]):
+            parts = decompose(code_runs(runs), rng)
+            found[column] = len(parts.scores), np.sqrt(parts.total(COMMON, OWN))
+    split = found["split"][1] if "split" in found and found["split"][1][0] > 0 else None
+    sources = (
+        Source(
+            _NAMES[column],
+            results,
+            from_draws(sd),
+            None if split is None else from_draws(ratio(sd, split)),
+        )
+        for column, (results, sd) in found.items()
+    )
+    return SourceVariation(len(chosen), tuple(sources))
+
+
+def _series(frame: pd.DataFrame, columns: list[str]) -> dict[str, pd.DataFrame]:
+    """For each source that changes alone: tidy results with a "configuration" for each series."""
+    found = {}
+    for column in columns:
+        series = _groups(frame, ["config", *(other for other in columns if other != column)])
+        runs = pd.DataFrame(
+            {"config": series, "seed": frame[column], "score": frame["score"]}
+        ).assign(owner=frame["config"])
+        runs = runs[runs.groupby("config")["seed"].transform("nunique") > 1]
+        if len(runs):
+            found[column] = runs
+    return found
+
+
+def _groups(frame: pd.DataFrame, columns: list[str]) -> pd.Series:
+    return frame.groupby(columns, dropna=False).ngroup()

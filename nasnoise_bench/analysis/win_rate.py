@@ -1,0 +1,93 @@
+"""Intervals for how often, and by how much, one side beats another, given independent units."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from nasnoise_bench.analysis.additive import group_means
+from nasnoise_bench.analysis.estimate import (
+    TAIL,
+    Estimate,
+    share_interval,
+    t_interval,
+    t_quantile,
+)
+
+
+def wins(differences: NDArray) -> NDArray:
+    return (np.sign(differences) + 1) / 2
+
+
+def placements(scores: NDArray, rivals: NDArray) -> NDArray:
+    """The share of the rivals that each score beats, with ties counting half."""
+    rivals = np.sort(rivals)
+    beaten = np.searchsorted(rivals, scores, "left") + np.searchsorted(rivals, scores, "right")
+    return beaten / (2 * len(rivals))
+
+
+def unit_mean(values: NDArray, units: NDArray, seeds: NDArray | None = None) -> Estimate:
+    """A t interval on the means of two or more units. Seeds that cross them add their part."""
+    means = group_means(values, units)
+    variance, freedom = _mean_variance(means), len(means) - 1.0
+    if seeds is not None:
+        deviations = values - means[units]
+        by_seed = group_means(deviations, seeds)
+        left = max(len(values) - len(means) - len(by_seed) + 1, 1)
+        scatter = np.sum((deviations - by_seed[seeds]) ** 2) / left / len(values)
+        if (shared := _mean_variance(by_seed)) > scatter:
+            spread = variance**2 / freedom + shared**2 / (len(by_seed) - 1) + scatter**2 / left
+            variance += shared - scatter
+            freedom = max(variance**2 / spread, 1)
+    return t_interval(means.mean(), np.sqrt(variance), freedom)
+
+
+def paired_win_rate(outcomes: NDArray, units: NDArray, seeds: NDArray | None = None) -> Estimate:
+    """`outcomes` lie between 0 and 1."""
+    count, trials = units.max() + 1, len(outcomes)
+    if count == trials and seeds is None:
+        return _exact_share(outcomes.sum(), trials)
+    found = unit_mean(outcomes, units, seeds)
+    if found.high - found.low < 1e-9:
+        # Units that agree exactly, as after a clean sweep, show no spread to measure.
+        return share_interval(found.value, trials * _shrinkage(count - 1))
+    floor = share_interval(found.value, trials)
+    return Estimate(found.value, min(found.low, floor.low), max(found.high, floor.high)).clipped(
+        0, 1
+    )
+
+
+def unpaired_win_rate(a: NDArray, b: NDArray, a_units: NDArray, b_units: NDArray) -> Estimate:
+    """The Mann-Whitney share, with Brunner and Munzel's variance in Wilson's interval."""
+    sides = group_means(placements(a, b), a_units), group_means(placements(b, a), b_units)
+    share, (variance, freedom) = placements(a, b).mean(), _welch(*sides)
+    if variance < 1e-18:
+        return share_interval(share, min(map(len, sides)))
+    return share_interval(share, share * (1 - share) / variance)
+
+
+def unpaired_gap(a: NDArray, b: NDArray) -> Estimate:
+    """Welch's interval for the difference of two means."""
+    variance, freedom = _welch(a, b)
+    return t_interval(a.mean() - b.mean(), np.sqrt(variance), freedom)
+
+
+def _welch(a: NDArray, b: NDArray) -> tuple[float, float]:
+    variance = _mean_variance(a) + _mean_variance(b)
+    spread = sum(_mean_variance(side) ** 2 / (len(side) - 1) for side in (a, b))
+    return variance, variance**2 / spread if spread else 1
+
+
+def _mean_variance(values: NDArray) -> float:
+    return values.var(ddof=1) / len(values)
+
+
+def _shrinkage(freedom: float) -> float:
+    """The factor on the number of trials that turns a normal interval into a t interval."""
+    return (special.ndtri(1 - TAIL) / t_quantile(freedom)) ** 2
+
+
+def _exact_share(won: float, trials: int) -> Estimate:
+    """Clopper and Pearson's interval, which never calls a fair coin unfair over 5% of the time."""
+    low = special.betaincinv(won, trials - won + 1, TAIL) if won > 0 else 0
+    high = special.betaincinv(won + 1, trials - won, 1 - TAIL) if won < trials else 1
+    return Estimate(won / trials, low, high)
