@@ -8,7 +8,7 @@ exposes its loss.
 import hashlib
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -88,9 +88,17 @@ class Shards:
         self.entry(shard).touch()
         return shard
 
-    def remove(self, shard: Path) -> None:
-        self.entry(shard).unlink(missing_ok=True)
-        shard.unlink(missing_ok=True)
+    def join(self, shards: Collection[Path]) -> None:
+        """Replace shards by one. The old ones go only when the new one is safely stored."""
+        if len(shards) < 2:
+            return
+        present = self.load()
+        contents = {shard: present[shard] for shard in shards if shard in present}
+        if len(contents) > 1:  # Otherwise somebody else has joined them.
+            self.write(self.decode(contents))
+            for shard in contents:
+                self.entry(shard).unlink(missing_ok=True)
+                shard.unlink(missing_ok=True)
 
     def load(self, report: Callable[[str], None] = _refuse) -> dict[Path, bytes]:
         """The bytes of every sound shard. Each other one is reported, which by default raises."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,11 +73,19 @@ class Table:
     def samples(self) -> dict[str, tuple[str, ...]]:
         """The sorted architectures of each sample, without those that have no row yet."""
         trained = set(self.read(["arch"])["arch"].unique().to_pylist())
+        found = {
+            sample: tuple(arch for arch in archs if arch in trained)
+            for sample, archs in self.planned_samples().items()
+        }
+        return {sample: archs for sample, archs in found.items() if archs}
+
+    def planned_samples(self) -> dict[str, list[str]]:
+        """As `samples`, but with the architectures that have no row yet."""
+        pairs = self._read(SAMPLES, SAMPLES.schema.names)
         found: dict[str, list[str]] = {}
-        for sample, arch in self._pairs():
-            if arch in trained:
-                found.setdefault(sample, []).append(arch)
-        return {sample: tuple(members) for sample, members in found.items()}
+        for sample, arch in zip(*pairs.to_pydict().values(), strict=True):
+            found.setdefault(sample, []).append(arch)
+        return found
 
     def content_hash(self, rows: pa.Table | None = None) -> str:
         """Names the keys and scores, however they are sharded and however long they took.
@@ -91,21 +99,20 @@ class Table:
             digest.update(_doubles(rows[name]))
         return digest.hexdigest()[:16]
 
-    def append(self, rows: Iterable[Row]) -> None:
-        """Store rows as one shard. They are on disk when this returns."""
-        new = to_arrow(rows)
-        if len(new):
-            target = self.writable()
-            target.list_folds(new["partition"].unique().to_pylist())
-            target.shards().write(new)
+    def append(self, rows: Iterable[Row]) -> list[Path]:
+        """Store rows, and return the shards written. They are on disk when this returns."""
+        new = list(rows)
+        if not new:
+            return []
+        target = self.writable()
+        target.list_folds(row.replicate.partition for row in new)
+        return [target.shards().write(to_arrow(new))]
 
     def add_sample(self, sample: str, archs: Iterable[str]) -> None:
         """Record how architectures were chosen. They need not have rows yet."""
         check_sample_name(sample)
-        new = set(archs) - {arch for name, arch in self._pairs() if name == sample}
-        if new:
-            pairs = pa.table({"sample": [sample] * len(new), "arch": list(new)})
-            self.writable().shards(SAMPLES).write(pairs)
+        if new := set(archs).difference(self.planned_samples().get(sample, ())):
+            self.writable().shards(SAMPLES).write(sample_rows(sample, new))
 
     def list_folds(self, partitions: Iterable[int]) -> None:
         """Spell out the folds that table.json does not list, for readers without this package."""
@@ -126,10 +133,6 @@ class Table:
     def writable(self) -> "Table":
         """This table, or for a shipped one its counterpart in the user's store."""
         return create_table(self.write_folder, self.info) if self.shipped else self
-
-    def _pairs(self) -> Iterable[tuple[str, str]]:
-        pairs = self._read(SAMPLES, SAMPLES.schema.names)
-        return zip(pairs["sample"].to_pylist(), pairs["arch"].to_pylist(), strict=True)
 
     def _read(self, kind: Kind, columns: list[str]) -> pa.Table:
         if not (self.shipped and self.user_rows and self.write_folder.is_dir()):
@@ -188,6 +191,10 @@ def check_mixable(table: Table, info: TableInfo, newcomers: str) -> None:
             f"{newcomers} do not fit the table {table.folder}: {'; '.join(differences[:3])}{more}. "
             "Keep them in a table of their own."
         )
+
+
+def sample_rows(sample: str, archs: Collection[str]) -> pa.Table:
+    return pa.table({"sample": [sample] * len(archs), "arch": list(archs)})
 
 
 def check_sample_name(sample: str) -> None:

@@ -1,0 +1,190 @@
+"""nasnoise generate"""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
+from typer import Argument, Option
+
+from nasnoise_bench.errors import InputError
+
+if TYPE_CHECKING:
+    from nasnoise_bench.generate.plan import Plan
+    from nasnoise_bench.generate.row_maker import RowMaker
+    from nasnoise_bench.store import Table
+
+Text = str | None
+
+
+def register(app: typer.Typer) -> None:
+    # The extra arguments are the further values of --arch A B C.
+    app.command("generate", context_settings={"allow_extra_args": True})(generate)
+
+
+def generate(
+    context: typer.Context,
+    table: Annotated[str, Argument(help="A new or existing folder, or a shipped name.")],
+    data: Annotated[Path, Option(help="The folder of scans.")],
+    sample: Annotated[int | None, Option(help="Train this many random architectures.")] = None,
+    arch: Annotated[list[str] | None, Option(help="Train these architectures.")] = None,
+    plan: Annotated[Text, Option(help="A plan file, or a shipped table's name.")] = None,
+    part: Annotated[list[str] | None, Option(help="Only this part of the plan.")] = None,
+    shaped: Annotated[bool, Option("--shaped", help="Sample shaped networks only.")] = False,
+    seed: Annotated[int | None, Option(help="The seed of --sample.  [default: 0]")] = None,
+    setup: Annotated[
+        Text, Option(help="1fold, cv, 3cv, independent or all.  [default: cv]")
+    ] = None,
+    partitions: Annotated[Text, Option(help="Such as 0-5, in place of the setup's.")] = None,
+    folds: Annotated[Text, Option(help="Such as 0-4, in place of the setup's.")] = None,
+    seeds: Annotated[Text, Option(help="Training seeds to cross with the folds.")] = None,
+    space: Annotated[Text, Option(help="core or full.  [default: core]")] = None,
+    profile: Annotated[Text, Option(help="A name or a TOML file.  [default: small]")] = None,
+    cases: Annotated[int | None, Option(help="The first N subjects, one case each.")] = None,
+    test_cases: Annotated[int | None, Option(help="Hold out N subjects for testing.")] = None,
+    subjects: Annotated[Path | None, Option(help="A CSV of case and subject.")] = None,
+    engine: Annotated[str, Option(help="auto, native or torch.")] = "auto",
+    device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
+    workers: Annotated[int | None, Option(help="Processes.  [default: one a core]")] = None,
+    shard: Annotated[Text, Option(help="I/N: do the I-th of N equal shares.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the cost.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train networks into a table. Run it again to resume.
+
+    An existing table supplies its own space, profile and cases. With --plan, the options --part,
+    --setup, --partitions and --folds narrow the plan.
+
+    Example: nasnoise generate my-table --data scans --cases 30 --sample 40 --setup cv
+    """
+    from nasnoise_bench.generate import request
+    from nasnoise_bench.generate.cohort import Choices, find_table, row_maker_for, space_of
+    from nasnoise_bench.generate.plan import parse_shard
+    from nasnoise_bench.generate.plan_file import read_plan
+    from nasnoise_bench.generate.pool import count_workers
+
+    if context.args and not arch:
+        raise InputError(f"{context.args[0]!r} belongs to no option. See nasnoise generate --help.")
+    if (sample is not None) + bool(arch) + (plan is not None) != 1:
+        raise InputError("Say what to train, with one of --sample N, --arch ARCH or --plan FILE.")
+    if sample is None and (shaped or seed is not None):
+        raise InputError("--seed and --shaped steer --sample. For training seeds, use --seeds.")
+    if (plan is None and part) or (plan is not None and seeds is not None):
+        raise InputError("--part needs --plan, and a plan sets its own --seeds. Drop the option.")
+    existing, workers = find_table(table), count_workers(workers, device)
+    choices = Choices(space, profile, cases, test_cases, subjects)
+    cells = request.Cells(setup, partitions, folds, seeds)
+    if plan is not None:
+        planned, work = read_plan(plan)
+        choices = request.combine(planned, choices)
+        work = request.narrow(work.with_parts(part) if part else work, cells)
+    elif sample is not None:
+        work = request.sampled(space_of(existing, choices), sample, seed or 0, shaped, cells)
+    else:
+        work = request.listed(space_of(existing, choices), [*(arch or ()), *context.args], cells)
+    if shard is not None:
+        work = replace(work, shard=parse_shard(shard))
+
+    with _stopping_cleanly(), _scratch_cache(dry_run):
+        with progress_bar("Preparing scans") as progress:
+            maker = row_maker_for(
+                existing,
+                data,
+                choices,
+                engine=engine,
+                device=device,
+                progress=progress,
+                notify=notice,
+            )
+        if dry_run:
+            _estimate(existing, work, maker, workers, as_json)
+        else:
+            _run(existing or table, work, maker, workers, as_json)
+
+
+def _run(
+    place: "Table | str", plan: "Plan", maker: "RowMaker", workers: int, as_json: bool
+) -> None:
+    from nasnoise_bench.generate import run
+    from nasnoise_bench.generate.pool import WorkerPool
+    from nasnoise_bench.store import create_table
+
+    table = create_table(place, maker.info) if isinstance(place, str) else place
+    with progress_bar(f"Training on {maker.engine}") as progress:
+        done = run.generate(
+            table, plan, WorkerPool(maker, workers), progress=progress, notify=notice
+        )
+    counts = {"trained": done.trained, "skipped": done.skipped, "failed": len(done.failures)}
+    if as_json:
+        failures = [
+            {"arch": failure.job.arch, **failure.job.replicate._asdict(), "cause": failure.cause}
+            for failure in done.failures
+        ]
+        where = {"path": str(table.write_folder), "engine": maker.engine}
+        print_json(counts | where | {"failures": failures})
+    else:
+        print(f"{table.write_folder}: " + ", ".join(f"{n:,} {what}" for what, n in counts.items()))
+    if done.failures:
+        notice("The same command tries the failed trainings again.")
+        raise typer.Exit(1)
+
+
+def _estimate(
+    table: "Table | None", plan: "Plan", maker: "RowMaker", workers: int, as_json: bool
+) -> None:
+    from nasnoise_bench.generate.cost import estimate
+    from nasnoise_bench.generate.run import unfinished
+
+    planned = plan.jobs()
+    cost = estimate(maker, unfinished(table, planned))
+    skipped = len(planned) - cost.trainings
+    workers = max(1, min(workers, cost.trainings))
+    if as_json:
+        counts = {"trained": 0, "skipped": skipped, "failed": 0}
+        print_json(counts | {"engine": maker.engine, "workers": workers, "estimate": asdict(cost)})
+    else:
+        print(
+            f"{cost.trainings:,} trainings to do on {maker.engine}; {skipped:,} are stored.\n"
+            f"About {_duration(cost.seconds)} of work: {_duration(cost.seconds / workers)} with "
+            f"--workers {workers}. Nothing was written."
+        )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """A scheduler's SIGTERM counts as Ctrl-C, so that finished rows are stored."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        notice("Stopped. Finished trainings are stored, and the same command does the rest.")
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _scratch_cache(wanted: bool) -> Iterator[None]:
+    """A dry run leaves nothing behind, not even in the cache."""
+    if not wanted:
+        yield
+        return
+    before = os.environ.get("NASNOISE_CACHE", "")
+    with TemporaryDirectory() as folder:
+        os.environ["NASNOISE_CACHE"] = folder
+        try:
+            yield
+        finally:
+            os.environ["NASNOISE_CACHE"] = before

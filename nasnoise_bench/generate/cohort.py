@@ -1,0 +1,172 @@
+"""The cases of a new or existing table, found and checked in the user's scans."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nasnoise_bench.data.dataset import Case, Dataset, open_dataset, select_cases
+from nasnoise_bench.data.prepared import PreparedDataset, prepare
+from nasnoise_bench.data.scans import Progress
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.row_maker import RowMaker
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store import (
+    CaseInfo,
+    DatasetInfo,
+    Table,
+    TableInfo,
+    create_table,
+    is_table,
+    open_table,
+)
+from nasnoise_bench.store.table import check_free, check_mixable
+from nasnoise_bench.training.profile import Profile, load_profile
+from nasnoise_bench.training.result import RECIPE_VERSION
+from nasnoise_bench.training.train import resolve_engine
+
+DEFAULT_SPACE = "core"
+DEFAULT_PROFILE = "small"
+
+Notify = Callable[[str], None]
+
+
+def warn(text: str) -> None:
+    warnings.warn(text, stacklevel=2)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What defines a table. None means as the existing table has it, or else the default."""
+
+    space: str | None = None
+    profile: str | Path | None = None
+    cases: int | None = None
+    test_cases: int | None = None
+    subjects: str | Path | None = None
+    dataset: str | None = None  # the name that the scans must be known by
+
+
+def find_table(source: str | Path | Table) -> Table | None:
+    """The table with the user's own rows, or None if `source` is a free place for a new one."""
+    if isinstance(source, Table):
+        return replace(source, user_rows=True)
+    if is_table(source):
+        return open_table(source, user_rows=True)
+    check_free(Path(source).expanduser())
+    return None
+
+
+def space_of(table: Table | None, choices: Choices) -> str:
+    return get_space(choices.space or (table.info.space if table else DEFAULT_SPACE)).name
+
+
+def create_table_from_scans(
+    folder: str | Path,
+    data: str | Path,
+    choices: Choices | None = None,
+    *,
+    progress: Progress | None = None,
+    notify: Notify = warn,
+) -> Table:
+    """An empty table for the scans in `data`. One that is there already must fit them."""
+    table = find_table(folder)
+    info, _ = _match(table, data, choices or Choices(), progress, notify)
+    return table or create_table(folder, info)
+
+
+def row_maker_for(
+    table: Table | None,
+    data: str | Path,
+    choices: Choices | None = None,
+    *,
+    engine: str = "auto",
+    device: str = "cpu",
+    progress: Progress | None = None,
+    notify: Notify = warn,
+) -> RowMaker:
+    """What trains rows for `table`, or without one for the table that its `info` describes."""
+    choices = choices or Choices()
+    engine = resolve_engine(engine, device, _profile(table, choices).schedule)
+    return RowMaker(*_match(table, data, choices, progress, notify), engine, device)
+
+
+def _profile(table: Table | None, choices: Choices) -> Profile:
+    if table is None or choices.profile is not None:
+        return load_profile(choices.profile or DEFAULT_PROFILE)
+    if table.info.recipe != RECIPE_VERSION:
+        raise InputError(
+            f"{table.folder} was trained with recipe {table.info.recipe}, and this version trains "
+            f"recipe {RECIPE_VERSION}. Use the version that its rows name, or start a new table."
+        )
+    try:
+        return Profile.from_dict(table.info.profile)
+    except InputError as error:
+        raise InputError(
+            f"This version cannot train the profile of {table.folder}: {error}"
+        ) from None
+
+
+def _match(
+    table: Table | None,
+    data: str | Path,
+    choices: Choices,
+    progress: Progress | None,
+    notify: Notify,
+) -> tuple[TableInfo, PreparedDataset]:
+    space, profile = space_of(table, choices), _profile(table, choices)
+    dataset = open_dataset(data, choices.subjects)
+    if choices.dataset not in (None, dataset.name):
+        raise InputError(
+            f"The plan is for {choices.dataset}, and {data} holds {dataset.name}. Give those "
+            "scans, or change the name in a copy of the plan."
+        )
+    cohort, test = _select(dataset, table, choices)
+    # Only the section that applies, so that a profile can gain others without orphaning tables.
+    preprocessing = profile.preprocessing_for(dataset.preset)
+    profile = replace(profile, preprocessing=(("default", preprocessing),))
+    prepared = prepare(dataset, cohort + test, preprocessing, progress)
+    cases = tuple(
+        CaseInfo(case.id, case.subject, case.image_hash, case.mask_hash, case.reference)
+        for case in prepared.cases
+    )
+    described = DatasetInfo(
+        dataset.name,
+        dataset.class_names,
+        cases[: len(cohort)],
+        cases[len(cohort) :],
+        dataset.source,
+        dataset.licence,
+    )
+    info = TableInfo(space, RECIPE_VERSION, profile.to_dict(), described)
+    if table is None:
+        return info, prepared
+    check_mixable(
+        table, replace(info, partition_seed=table.info.partition_seed), "These scans and options"
+    )
+    if changed := table.info.other_images(info):
+        notify(
+            f"{len(changed)} images in {data}, such as {changed[0]}, differ from those that "
+            f"{table.name} was made from. The masks agree, so this is taken for another copy of "
+            "the dataset. Its rows will not be the same bit for bit."
+        )
+    return table.info, prepared
+
+
+def _select(
+    dataset: Dataset, table: Table | None, choices: Choices
+) -> tuple[tuple[Case, ...], tuple[Case, ...]]:
+    if table is None:
+        return select_cases(dataset, choices.cases, choices.test_cases or 0)
+    if choices.subjects is None:
+        known = table.info.cases_by_id
+        cases = (replace(case, subject=known.get(case.id, case).subject) for case in dataset.cases)
+        dataset = replace(dataset, cases=tuple(cases))
+
+    def chosen(number: int | None, stored: Sequence[CaseInfo]) -> int | list[str]:
+        return [case.id for case in stored] if number is None else number
+
+    stored = table.info.dataset
+    return select_cases(
+        dataset, chosen(choices.cases, stored.cases), chosen(choices.test_cases, stored.test_cases)
+    )

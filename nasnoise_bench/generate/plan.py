@@ -1,0 +1,152 @@
+"""Which trainings a table should hold, and in which order they run."""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from operator import index
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import FOLDS, STANDARD_PARTITIONS, Replicate
+from nasnoise_bench.space import Space, canonical
+from nasnoise_bench.store import Job
+from nasnoise_bench.store.rows import MAX_INDEX
+
+MAX_TRAININGS = 5_000_000
+MAX_NUMBERS = 100_000
+SOURCES = ("split", "init", "order", "augment")
+DRAWS = ("all", "uniform", "shaped")
+# A spread part trains this many architectures on one replicate before it turns to the next.
+_ROUND = 4
+
+
+@dataclass(frozen=True)
+class Part:
+    """Every architecture on every replicate, or if `spread`, on one each, dealt in turn."""
+
+    name: str
+    sample: str
+    archs: tuple[str, ...]
+    replicates: tuple[Replicate, ...]
+    spread: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self.archs) * (1 if self.spread else len(self.replicates))
+
+    def jobs(self) -> Iterator[Job]:
+        """Replicate by replicate, since the trainings of a replicate share their batches."""
+        if not self.spread:
+            yield from (
+                Job(arch, replicate) for replicate in self.replicates for arch in self.archs
+            )
+            return
+        hands = len(self.replicates)
+        for start in range(0, len(self.archs), _ROUND * hands):
+            archs = self.archs[start : start + _ROUND * hands]
+            for hand, replicate in enumerate(self.replicates):
+                yield from (Job(arch, replicate) for arch in archs[hand::hands])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Parts in order. `only` and `shard` narrow the work without changing what any job is."""
+
+    parts: tuple[Part, ...]
+    only: Callable[[Replicate], bool] = lambda replicate: True
+    shard: tuple[int, int] = (0, 1)
+
+    def __post_init__(self) -> None:
+        check_size(sum(part.size for part in self.parts))
+
+    def jobs(self) -> list[Job]:
+        jobs = dict.fromkeys(job for part in self.parts for job in part.jobs())
+        number, shards = self.shard
+        return [job for job in jobs if self.only(job.replicate)][number::shards]
+
+    def with_parts(self, names: Collection[str]) -> "Plan":
+        known = [part.name for part in self.parts]
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(f"The plan has no part {unknown[0]!r}. It has: {', '.join(known)}.")
+        return replace(self, parts=tuple(part for part in self.parts if part.name in names))
+
+
+def check_size(trainings: int) -> None:
+    if trainings > MAX_TRAININGS:
+        raise InputError(
+            f"The plan has {trainings:,} trainings, and the limit is {MAX_TRAININGS:,}. Split it."
+        )
+
+
+def member_of(space: Space, arch: str | Sequence[int]) -> str:
+    if arch not in space:
+        raise InputError(
+            f"{canonical(arch)} is not in the space {space.name}. Use a table of the space full."
+        )
+    return canonical(arch)
+
+
+def check_replicate(replicate: Sequence[int]) -> Replicate:
+    checked = Replicate(*map(index, replicate))
+    if not (min(checked) >= 0 and max(checked) <= MAX_INDEX and checked.fold < FOLDS):
+        raise InputError(
+            f"There is no {checked}. Folds go from 0 to {FOLDS - 1}, the others to {MAX_INDEX}."
+        )
+    return checked
+
+
+def draw(space: Space, how: str, count: int | None = None, seed: int = 0) -> tuple[str, ...]:
+    """Architectures in random order, so that any first few of them are a fair sample too."""
+    if how != "all":
+        if count is None:
+            raise InputError(f"Say how many {how} architectures to draw, with count.")
+        return space.sample_many(count, seed, shaped=how == "shaped")
+    return tuple(
+        sorted(space.architectures, key=lambda a: hashlib.sha256(f"{seed}/{a}".encode()).digest())
+    )
+
+
+def grid(
+    partitions: Sequence[int] = range(STANDARD_PARTITIONS),
+    folds: Sequence[int] = range(FOLDS),
+    seeds: Sequence[int | None] = (None,),
+) -> tuple[Replicate, ...]:
+    """Each cell with each seed. The seed None is the cell's own."""
+    check_size(len(partitions) * len(folds) * len(seeds))
+    return tuple(
+        check_replicate(Replicate.of_cell(partition, fold, seed))
+        for partition in partitions
+        for seed in seeds
+        for fold in folds
+    )
+
+
+def varying(source: str, values: int) -> tuple[Replicate, ...]:
+    """Replicate 0, with one source of variance set to 0, 1, 2, ... and the others held."""
+    if source == "split":
+        return tuple(Replicate.of_cell(*divmod(value, FOLDS), seed=0) for value in range(values))
+    base = Replicate.standard(0)
+    return tuple(base._replace(**{f"{source}_seed": value}) for value in range(values))
+
+
+def parse_numbers(text: str, what: str, highest: int = MAX_INDEX) -> tuple[int, ...]:
+    """From text such as "0-2,5"."""
+    numbers: dict[int, None] = {}
+    for piece in text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,10})\s*(?:[-–]\s*([0-9]{1,10})\s*)?", piece)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not span or span[-1] > highest or len(numbers) + len(span) > MAX_NUMBERS:
+            raise InputError(
+                f"{what} is {text[:60]!r}. Give numbers or rising ranges from 0 to {highest}, such "
+                f"as 0-2,4, and at most {MAX_NUMBERS:,} in all."
+            )
+        numbers |= dict.fromkeys(span)
+    return tuple(numbers)
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
+    if not match or int(match[1]) > int(match[2]) or int(match[2]) == 0:
+        raise InputError(f"--shard is {text[:60]!r}. Give I/N with I from 1 to N, such as 2/8.")
+    # N/N and 0/N are one shard, so that counting from 0 and from 1 both cover the plan.
+    return int(match[1]) % int(match[2]), int(match[2])

@@ -1,0 +1,131 @@
+"""A pool of single-threaded worker processes.
+
+Not multiprocessing's or concurrent.futures' pool: those run the user's script again in each worker,
+outlive a killed parent, and hang or give up when one worker crashes.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate import worker as protocol
+from nasnoise_bench.generate.executor import Failure, Task
+from nasnoise_bench.store import Job, Row
+
+MAX_WORKERS = 1024
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
+)
+
+
+def count_workers(workers: int | None, device: str = "cpu") -> int:
+    """By default, one for each core that this process may use."""
+    if workers is None:
+        from joblib import cpu_count  # Knows the limits of containers and of CPU affinity.
+
+        return cpu_count() if device == "cpu" else 1
+    if not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"Cannot run {workers} workers. Choose 1 to {MAX_WORKERS}.")
+    return workers
+
+
+class WorkerPool:
+    """An `Executor`. Workers start when needed and stay from one `run` to the next."""
+
+    def __init__(self, task: Task, workers: int) -> None:
+        self._task = task
+        self._size = workers
+        self._idle: list[_Worker] = []
+        self._busy: dict[_Worker, Job] = {}
+
+    def run(self, jobs: Iterable[Job]) -> Generator[Row | Failure | None, None, None]:
+        waiting = iter(jobs)
+        try:
+            self._start(waiting)
+            while self._busy:
+                outcome = self._next_outcome()
+                self._start(waiting)  # First, so that no worker waits while the caller stores.
+                yield outcome
+        finally:
+            while self._busy:
+                self._busy.popitem()[0].stop()
+
+    def close(self) -> None:
+        for worker in (*self._idle, *self._busy):
+            worker.stop()
+        self._idle, self._busy = [], {}
+
+    def _start(self, waiting: Iterator[Job]) -> None:
+        while len(self._busy) < self._size and (job := next(waiting, None)) is not None:
+            while self._idle and self._idle[-1].process.poll() is not None:
+                self._idle.pop().stop()
+            worker = self._idle.pop() if self._idle else _Worker(self._task)
+            self._busy[worker] = job
+            worker.send(job)
+
+    def _next_outcome(self) -> Row | Failure | None:
+        ready = wait([worker.connection for worker in self._busy], timeout=1)
+        worker = next((worker for worker in self._busy if worker.connection in ready), None)
+        if worker is None:
+            return None
+        try:
+            kind, value = worker.connection.recv()
+        except (EOFError, OSError):
+            cause = _describe_exit(worker.stop(patience=5))
+            return Failure(self._busy.pop(worker), cause)
+        if kind == protocol.FATAL:
+            raise value
+        job = self._busy.pop(worker)
+        self._idle.append(worker)
+        return value if kind == protocol.DONE else Failure(job, value)
+
+
+class _Worker:
+    def __init__(self, task: Task) -> None:
+        self.connection, theirs = Pipe()
+        settings = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        with theirs:
+            self.process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    protocol.__name__,
+                    f"{theirs.fileno()}",
+                    f"{os.getpid()}",
+                ],
+                env=os.environ | settings,
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # Standard output belongs to the command's results.
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C reaches only the parent, which ends the workers.
+            )
+        self.send(task)
+
+    def send(self, message: object) -> None:
+        with suppress(ConnectionError):  # A dead worker shows when its answer is read.
+            self.connection.send(message)
+
+    def stop(self, patience: float = 0) -> int:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(patience)
+        self.process.kill()
+        self.connection.close()
+        return self.process.wait()
+
+
+def _describe_exit(code: int) -> str:
+    if code == -signal.SIGKILL:
+        return "its worker was killed, perhaps for lack of memory"
+    if code < 0:
+        return f"its worker crashed ({signal.strsignal(-code)})"
+    return f"its worker exited with status {code}"

@@ -1,0 +1,96 @@
+"""Rows on demand, for live searches."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Self
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.cohort import (
+    Choices,
+    Notify,
+    create_table_from_scans,
+    row_maker_for,
+    warn,
+)
+from nasnoise_bench.generate.executor import Failure
+from nasnoise_bench.generate.plan import check_replicate, member_of
+from nasnoise_bench.generate.pool import WorkerPool, count_workers
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store import Job, Row, Table, open_table
+from nasnoise_bench.store.shards import SAMPLES
+from nasnoise_bench.store.table import check_sample_name, sample_rows
+
+__all__ = ["Choices", "Trainer", "create_table_from_scans"]
+
+
+class Trainer:
+    """Trains in parallel and stores each row at once; for a shipped table, in the user's store.
+
+    The scans are checked when it is made. Workers start with the first training and stay until
+    `close`. The architectures that it trains join `sample`.
+
+        with Trainer("hippocampus-core", "scans/") as trainer:
+            rows = trainer.train([("dV-uV", Replicate.standard(0))])
+    """
+
+    def __init__(
+        self,
+        table: str | Path | Table,
+        data_folder: str | Path,
+        workers: int | None = None,
+        *,
+        engine: str = "auto",
+        device: str = "cpu",
+        sample: str = "search",
+        notify: Notify = warn,
+    ) -> None:
+        check_sample_name(sample)
+        table = open_table(table)
+        workers = count_workers(workers, device)
+        maker = row_maker_for(table, data_folder, engine=engine, device=device, notify=notify)
+        self._table = table.writable()
+        self._pool = WorkerPool(maker, workers)
+        self._sample = sample
+        self._listed = set(self._table.planned_samples().get(sample, ()))
+        self._row_shards: list[Path] = []
+        self._sample_shards: list[Path] = []
+
+    def train(self, jobs: Iterable[tuple[str | Sequence[int], Replicate]]) -> list[Row]:
+        """The row of each (arch, replicate), in order. It does not look for stored rows first.
+
+        If a training fails, the others are finished and stored, and InputError names it.
+        """
+        space = get_space(self._table.info.space)
+        wanted = [Job(member_of(space, arch), check_replicate(cell)) for arch, cell in jobs]
+        if new := {job.arch for job in wanted} - self._listed:
+            shard = self._table.shards(SAMPLES).write(sample_rows(self._sample, new))
+            self._sample_shards.append(shard)
+            self._listed |= new
+        rows: dict[Job, Row] = {}
+        failures = []
+        with closing(self._pool.run(dict.fromkeys(wanted))) as outcomes:
+            for outcome in outcomes:
+                if isinstance(outcome, Failure):
+                    failures.append(outcome)
+                elif outcome is not None:
+                    self._row_shards += self._table.append([outcome])
+                    rows[outcome.job] = outcome
+        if failures:
+            raise InputError(f"The training of {failures[0]}. The others are stored; run it again.")
+        return [rows[job] for job in wanted]
+
+    def close(self) -> None:
+        """Stop the workers, and join this trainer's many small shards."""
+        self._pool.close()
+        with suppress(OSError, InputError):  # Tidying can wait; the next read names any damage.
+            self._table.shards().join(self._row_shards)
+            self._table.shards(SAMPLES).join(self._sample_shards)
+        self._row_shards, self._sample_shards = [], []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
