@@ -74,7 +74,7 @@ def _read_nifti(path: Path) -> Volume:
             stream.seek(0)
             image = (nibabel.Nifti2Image if second else nibabel.Nifti1Image).from_stream(stream)
             shape = _checked_shape(path, image.shape)
-            voxels = np.array(image.dataobj)
+            voxels = np.asarray(image.dataobj).copy("K")  # not left mapped to the file
             stream.read(1)  # gzip checks its CRC only at the end
     except InputError:
         raise

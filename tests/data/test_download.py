@@ -1,0 +1,142 @@
+import hashlib
+import io
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from nasnoise_bench.data import download
+
+CONTENT = bytes(range(256)) * 200
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
+        server.starts.append(start)
+        sent = server.script.pop(0) if server.script else len(server.data)
+        if sent is None or start >= len(server.data):
+            self.send_error(503 if sent is None else 416)
+            return
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(server.data) - start))
+        self.end_headers()
+        self.wfile.write(server.data[start : start + sent])
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    """Stands in for the real host. `script` holds the bytes to send before each cut, or None to
+    refuse a request."""
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.setattr(download, "BASE_URL", f"http://127.0.0.1:{server.server_port}/")
+
+        def serve(*extra):
+            buffer = io.BytesIO()
+            with tarfile.open(fileobj=buffer, mode="w") as tar:
+                for name in ("Task/imagesTr/a.nii", "Task/imagesTr/._a.nii", "._Task"):
+                    member = tarfile.TarInfo(name)
+                    member.size = len(CONTENT)
+                    tar.addfile(member, io.BytesIO(CONTENT))
+                for member in extra:
+                    tar.addfile(member)
+            server.data = buffer.getvalue()
+            md5 = hashlib.md5(server.data).hexdigest()
+            monkeypatch.setitem(download.ARCHIVES, "prostate", ("Task.tar", md5))
+
+        server.serve, server.script, server.starts, server.resumes = serve, [], [], True
+        serve()
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def run(nasnoise, tmp_path):
+    def command():
+        outcome = nasnoise("data", "download", "prostate", "-o", tmp_path / "out")
+        if outcome.code == 0:
+            assert [p for p in tmp_path.rglob("*") if p.is_file()] == [
+                tmp_path / "out/imagesTr/a.nii"
+            ]
+            assert (tmp_path / "out/imagesTr/a.nii").read_bytes() == CONTENT
+        return outcome
+
+    return command
+
+
+def test_download_names_the_licence_and_overwrites_nothing(run, server):
+    assert "CC BY-SA 4.0" in run().out
+    assert "is not an empty folder" in run().err
+    assert server.starts == [0]
+
+
+def test_cut_connections_resume(run, server):
+    server.script = [1000] * 4
+    assert run().code == 0
+    assert server.starts == [0, 1000, 2000, 3000, 4000]
+
+
+def test_the_next_command_resumes(run, server, tmp_path):
+    server.script = [1000, None, None, None]
+    assert "1,000 bytes are kept" in run().err
+    assert not (tmp_path / "out").exists()
+    assert run().code == 0
+    assert server.starts[-1] == 1000
+
+
+def test_a_server_that_cannot_resume(run, server):
+    server.resumes, server.script = False, [1000]
+    assert run().code == 0
+
+
+def test_a_whole_archive_is_not_fetched_again(run, server, tmp_path):
+    (tmp_path / "out.nasnoise-download").mkdir()
+    (tmp_path / "out.nasnoise-download/Task.tar").write_bytes(server.data)
+    assert run().code == 0
+    assert server.starts == [len(server.data)]
+
+
+def test_wrong_checksum(run, server, tmp_path):
+    sound, server.data = server.data, server.data.replace(b"\x07\x08", b"\x08\x07")
+    assert "arrived with the checksum" in run().err
+    assert not (tmp_path / "out").exists()
+    server.data = sound
+    assert run().code == 0
+
+
+def test_an_oversized_answer(run, monkeypatch):
+    monkeypatch.setattr(download, "MAX_ARCHIVE_BYTES", 1000)
+    assert "is over 1,000 bytes" in run().err
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "cause"),
+    [
+        ("../../escaped", tarfile.REGTYPE, "points outside"),
+        ("Task/..\\..\\..\\escaped", tarfile.REGTYPE, "points outside"),
+        ("{root}/escaped", tarfile.REGTYPE, "points outside"),
+        ("Task/link", tarfile.SYMTYPE, "is a link"),
+        ("Task/link", tarfile.LNKTYPE, "is a link"),
+    ],
+)
+def test_escaping_members(run, server, tmp_path, name, kind, cause):
+    member = tarfile.TarInfo(name.format(root=tmp_path))
+    member.type, member.linkname = kind, str(tmp_path / "escaped")
+    server.serve(member)
+    outcome = run()
+    assert outcome.code == 2
+    assert cause in outcome.err
+    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} <= {"Task.tar", "lock"}
+
+
+@pytest.mark.parametrize(("name", "hint"), [("acdc", "Register at"), ("liver", "hippocampus")])
+def test_other_names(nasnoise, server, tmp_path, name, hint):
+    assert hint in nasnoise("data", "download", name, "-o", tmp_path / "out").err
+    assert not server.starts
