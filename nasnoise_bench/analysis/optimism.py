@@ -11,6 +11,7 @@ from nasnoise_bench.analysis.additive import levelled
 from nasnoise_bench.analysis.decomposition import COMMON, OWN, decompose
 from nasnoise_bench.analysis.estimate import Estimate, from_draws, t_interval
 from nasnoise_bench.analysis.mean_squares import REST
+from nasnoise_bench.analysis.planning import best_configs
 from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.errors import InputError
 
@@ -36,7 +37,7 @@ class WinnersCurse:
 
 
 def winners_curse(
-    frame: pd.DataFrame, k: int = 5, *, minimize: bool = False, seed: int = 0
+    frame: pd.DataFrame, k: int = 5, *, top: float = 1.0, minimize: bool = False, seed: int = 0
 ) -> WinnersCurse:
     """The optimism of the best of k runs (for normal noise), and of k random configurations.
 
@@ -44,7 +45,7 @@ def winners_curse(
     """
     if not 2 <= k <= MAX_CANDIDATES:
         raise InputError(f"The best of {k} is no choice. Give 2 to {MAX_CANDIDATES:,} candidates.")
-    runs = code_runs(frame)
+    runs = code_runs(best_configs(frame, top, minimize))
     runs.require_variation()
     rng = np.random.default_rng(seed)
     parts = decompose(runs, rng)
