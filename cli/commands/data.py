@@ -55,6 +55,7 @@ def check(
     else:
         lines = [
             f"Dataset     {dataset.name} ({dataset.layout} layout)",
+            f"Preset      {dataset.preset or 'none'}",
             f"Cases       {report['cases']}, of {report['subjects']} subjects",
             f"Classes     {', '.join(f'{label} = {name}' for label, name in classes.items())}",
             f"Modalities  {', '.join(dataset.modalities)}",

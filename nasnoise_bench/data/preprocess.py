@@ -20,7 +20,7 @@ def preprocess(scan: Scan, label_values: tuple[int, ...], settings: Preprocessin
     numbering[list(label_values)] = np.arange(1, len(label_values) + 1)
     channels, spacing = _as_slices(scan, [numbering[scan.mask], *scan.image.voxels], settings.plane)
     mask, *modalities = channels
-    grid = _grid(mask.shape[1:] * spacing, settings)
+    grid = _grid(spacing * mask.shape[1:], settings)
 
     images = np.zeros((len(mask), len(modalities), *settings.window), np.float32)
     labels = np.zeros((len(mask), *settings.window), np.uint8)

@@ -25,6 +25,10 @@ def read_subjects(path: Path, case_ids: Sequence[str]) -> dict[str, str]:
         case_id = wanted.get(_folded(scan_stem(case) or case))
         if case_id is None or not subject:
             continue
+        if any(unicodedata.category(character) == "Cc" for character in subject):
+            raise InputError(
+                f"{path}, line {line}: {subject!r} has a control character. Remove it."
+            )
         # Two spellings of one name must not put a subject on both sides of a fold.
         subject = spellings.setdefault(_folded(subject), subject)
         if subjects.setdefault(case_id, subject) != subject:
@@ -83,6 +87,6 @@ def _split(path: Path, text: str, separator: str) -> list[tuple[int, str, str]] 
                     f"Put quotes around a name that holds {separator!r}."
                 )
             if len(row) > max(case, subject):
-                rows.append((reader.line_num, row[case].strip(), row[subject].strip()))
+                rows.append((reader.line_num, row[case].strip(), " ".join(row[subject].split())))
         return rows
     return None

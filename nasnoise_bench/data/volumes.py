@@ -111,7 +111,7 @@ def _read_itk(path: Path, image_io: str) -> Volume:
         voxels.reshape(shape),
         (*image.GetSpacing(), 1.0)[:3],
         direction * to_ras[:, None],
-        (*image.GetOrigin(), 0.0)[:3] * to_ras,
+        to_ras * (*image.GetOrigin(), 0.0)[:3],
     )
 
 

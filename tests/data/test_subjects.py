@@ -10,7 +10,7 @@ CASES = ["a1", "a2", "007"]
     "text",
     [
         "case,subject\na1,Zoë\na2,Zoë\n007,01\n",
-        "\ufeffCase ID;Patient\r\na1;Zoë\r\n;\r\na2 ; ZOË \r\n007;01\r\n",
+        "\ufeffCase ID;Patient\r\na1;Zoë\r\n;\r\na2 ;\xa0ZOË \r\n007;01\r\n",
         "Our study\n\nage\tsubject\tcase\n9\tZoë\ta1.nii.gz\n9\tZoë\tA2\n7\t01\t007\n8\tX\tb\n",
         'case, subject\ra1, "Zoë"\ra2,Zoe\u0308,\r007,01\r007,01',
     ],
@@ -27,6 +27,7 @@ def test_files_as_people_save_them(tmp_path, text):
         (b"case,subject\na1,x\na2,\n7,y\n", "no subject for 2 of the 3 cases, such as a2, 007"),
         (b"case,subject\na1,x\na1,y\n", "line 3: case a1 has the subjects 'x' and 'y'"),
         (b"case,subject\na1,Doe, J\n", "line 2: there are more cells"),
+        (b"case,subject\na1,x\0\n", "line 2: .* has a control character"),
         (b"case,subject,patient\n", "Keep one case and one subject"),
         (b"case,subject\na1,Zo\xeb\n", "not a CSV in UTF-8"),
     ],
