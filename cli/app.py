@@ -1,5 +1,6 @@
 """The typer application, and the one place where users' errors are printed."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -30,6 +31,9 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A name that the terminal's encoding lacks must not stop a command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="nasnoise")
     except InputError as error:

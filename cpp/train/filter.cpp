@@ -18,20 +18,18 @@ Filter::Filter(Context& context, const Geometry& geometry, int inputs, int outpu
     return ((output / panel * taps_ + tap) * inputs_ + input) * panel + output % panel;
   };
   offset_ = context.parameters.add(std::size_t(taps_) * inputs * outputs, stored, place);
-  reversed_ = Floats::uninitialised(stored);
+  context.reversed_size = std::max(context.reversed_size, stored);
 }
 
 void Filter::forward(const float* x, float* y) const {
-  context_.kernels.convolve(stencil_.forward(), x, inputs_, context_.weights(offset_), y, outputs_,
-                            false);
+  context_.kernels.convolve(stencil_.forward(), x, inputs_, weights(), y, outputs_, false);
 }
 
 void Filter::add_gradient(const float* x, const float* dy) const {
-  context_.kernels.add_filter_gradient(stencil_.runs(), x, inputs_, dy, outputs_,
-                                       context_.gradient(offset_));
+  context_.kernels.add_filter_gradient(stencil_.runs(), x, inputs_, dy, outputs_, gradient());
 }
 
-void Filter::reverse() {
+const float* Filter::reverse() const {
   const Kernels& kernels = context_.kernels;
   const int across = kernels.panel_width(outputs_), down = kernels.panel_width(inputs_);
   for (std::size_t output = 0; output < std::size_t(outputs_); output += across) {
@@ -40,15 +38,15 @@ void Filter::reverse() {
       for (std::size_t input = 0; input < std::size_t(inputs_); input += down) {
         const std::size_t from = output * taps_ * inputs_ + (tap * inputs_ + input) * across;
         const std::size_t to = input * taps_ * outputs_ + (tap * outputs_ + output) * down;
-        kernels.transpose(down, across, context_.weights(offset_ + from), across, &reversed_[to],
-                          down);
+        kernels.transpose(down, across, weights() + from, across, &context_.reversed[to], down);
       }
     }
   }
+  return context_.reversed;
 }
 
 void Filter::backward(const float* dy, float* dx, bool accumulate) const {
-  context_.kernels.convolve(stencil_.backward(), dy, outputs_, reversed_.data(), dx, inputs_,
+  context_.kernels.convolve(stencil_.backward(), dy, outputs_, context_.reversed, dx, inputs_,
                             accumulate);
 }
 

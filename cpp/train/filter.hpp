@@ -11,11 +11,13 @@ class Filter {
   Filter(Context& context, const Geometry& geometry, int inputs, int outputs);
 
   int outputs() const { return outputs_; }
+  const float* weights() const { return context_.weights(offset_); }
+  float* gradient() const { return context_.gradient(offset_); }
 
   void forward(const float* x, float* y) const;
   void add_gradient(const float* x, const float* dy) const;
-  // Once a step, before backward(): rearranges the weights for the opposite direction.
-  void reverse();
+  // Rearranges the weights for backward(), in a buffer that all filters share.
+  const float* reverse() const;
   void backward(const float* dy, float* dx, bool accumulate) const;
 
  private:
@@ -23,7 +25,6 @@ class Filter {
   int inputs_, outputs_, taps_;
   Stencil stencil_;
   std::size_t offset_;
-  Floats reversed_;
 };
 
 }  // namespace nasnoise::train

@@ -31,12 +31,12 @@ Head::Head(Context& context, Tensor& x, int classes, Size size)
       plane_size_(std::size_t(size.pixels()) * kGroup),
       row_blends_(blends(x.size.rows, size.rows)),
       column_blends_(blends(x.size.columns, size.columns)),
-      logits_(context.batch_groups * logit_size_),
-      line_(x.size.columns * classes * kGroup),
-      softmax_(context.batch_groups * classes * plane_size_),
-      labels_(context.batch_groups * plane_size_),
-      planes_(plane_size_),
-      slopes_(2 * classes),
+      logits_(context.arena.floats(context.batch_groups * logit_size_)),
+      line_(context.arena.floats(x.size.columns * classes * kGroup)),
+      softmax_(context.arena.floats(context.batch_groups * classes * plane_size_)),
+      labels_(context.arena.floats(context.batch_groups * plane_size_)),
+      planes_(context.arena.floats(plane_size_)),
+      slopes_(context.arena.floats(2 * classes)),
       overlap_(classes),
       total_(classes) {}
 
@@ -48,8 +48,8 @@ double Head::learn(const std::uint8_t* labels) {
   std::ranges::fill(total_, 0);
   LossSums sums{0, overlap_.data(), total_.data()};
   for (int g = 0; g < groups; ++g) {
-    std::copy_n(labels + g * plane_size_, plane_size_, planes_.data());
-    kernels.transpose(kGroup, pixels, planes_.data(), pixels, &labels_[g * plane_size_], kGroup);
+    std::copy_n(labels + g * plane_size_, plane_size_, planes_);
+    kernels.transpose(kGroup, pixels, planes_, pixels, &labels_[g * plane_size_], kGroup);
     kernels.softmax(upsampling(), &logits_[g * logit_size_], &labels_[g * plane_size_],
                     &softmax_[g * classes_ * plane_size_], &sums);
   }
@@ -64,13 +64,13 @@ double Head::learn(const std::uint8_t* labels) {
     slopes_[2 * k + 1] = float((dice - 2) / total / (classes_ - 1));
   }
 
-  std::fill_n(logits_.data(), groups * logit_size_, 0.0f);
+  std::fill_n(logits_, groups * logit_size_, 0.0f);
   for (int g = 0; g < groups; ++g) {
     kernels.add_loss_gradient(upsampling(), &softmax_[g * classes_ * plane_size_],
-                              &labels_[g * plane_size_], slopes_.data(), float(pixel_weight),
+                              &labels_[g * plane_size_], slopes_, float(pixel_weight),
                               &logits_[g * logit_size_]);
   }
-  transpose_blocks(scores_.channels(), kGroup, logits_.data(), scores_.output());
+  transpose_blocks(scores_.channels(), kGroup, logits_, scores_.output());
   const bool accumulate = context_.open_gradient(x_);
   scores_.backward(x_.value, scores_.output(), x_.gradient, accumulate);
   return loss;
@@ -80,19 +80,19 @@ void Head::predict(int samples, float* out) {
   const Kernels& kernels = context_.kernels;
   const std::size_t pixels = size_.pixels();
   compute_logits();
-  kernels.softmax(upsampling(), logits_.data(), nullptr, softmax_.data(), nullptr);
+  kernels.softmax(upsampling(), logits_, nullptr, softmax_, nullptr);
   for (int k = 0; k < classes_; ++k) {
-    kernels.transpose(pixels, kGroup, &softmax_[k * plane_size_], kGroup, planes_.data(), pixels);
+    kernels.transpose(pixels, kGroup, &softmax_[k * plane_size_], kGroup, planes_, pixels);
     for (int n = 0; n < samples; ++n) {
       float* plane = out + (n * classes_ + k) * pixels;
-      for (std::size_t i = 0; i < pixels; ++i) plane[i] += planes_[n * pixels + i];
+      kernels.add(pixels, plane, planes_ + n * pixels, 1, plane);
     }
   }
 }
 
 void Head::compute_logits() {
   scores_.forward(x_.value);
-  transpose_blocks(kGroup, scores_.channels(), scores_.output(), logits_.data());
+  transpose_blocks(kGroup, scores_.channels(), scores_.output(), logits_);
 }
 
 void Head::transpose_blocks(int rows, int columns, const float* from, float* to) const {
@@ -110,7 +110,7 @@ Upsampling Head::upsampling() {
           .columns = size_.columns,
           .row_blends = row_blends_.data(),
           .column_blends = column_blends_.data(),
-          .line = line_.data()};
+          .line = line_};
 }
 
 }  // namespace nasnoise::train

@@ -31,7 +31,7 @@ class Head {
   Pointwise scores_;
   std::size_t logit_size_, plane_size_;  // of one group
   std::vector<Upsampling::Blend> row_blends_, column_blends_;
-  Floats logits_, line_, softmax_, labels_, planes_, slopes_;
+  float *logits_, *line_, *softmax_, *labels_, *planes_, *slopes_;
   std::vector<double> overlap_, total_;
 };
 

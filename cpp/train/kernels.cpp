@@ -4,6 +4,7 @@
 #include "kernels/elementwise.hpp"
 #include "kernels/loss.hpp"
 #include "kernels/normalisation.hpp"
+#include "kernels/winograd.hpp"
 
 namespace nasnoise::train::NASNOISE_SET {
 
@@ -11,6 +12,9 @@ extern const Kernels kKernels = {
     .panel_width = panel_width,
     .convolve = convolve,
     .add_filter_gradient = add_filter_gradient,
+    .transform_filter = transform_filter,
+    .convolve_tiles = convolve_tiles,
+    .fold_filter_gradient = fold_filter_gradient,
     .convolve_depthwise = convolve_depthwise,
     .add_depthwise_gradient = add_depthwise_gradient,
     .moments = moments,
@@ -18,6 +22,7 @@ extern const Kernels kKernels = {
     .activate_backward = activate_backward,
     .normalise_backward = normalise_backward,
     .add = add,
+    .fork = fork,
     .pool = pool,
     .gate = gate,
     .transpose = transpose,

@@ -40,6 +40,20 @@ struct TapRuns {
   const Pair* pairs;
 };
 
+// The 4×4 patches of a Winograd convolution, each as 16 pixels with -1 for padding.
+inline constexpr int kTilesAtOnce = 2;
+inline constexpr int kSpectrumPadding = 16;  // spreads the 16 planes over the cache sets
+struct Tiling {
+  int count, channels;
+  const int* patches;
+  const float* zeros;  // one block
+  float* scratch;      // two spectra of kTilesAtOnce tiles
+};
+
+struct Shape {
+  int rows, columns, channels;
+};
+
 // y = activation((x - centre) * scale + shift + residual), with constants for each channel.
 struct Affine {
   int blocks, channels;
@@ -77,10 +91,19 @@ struct Kernels {
   void (*add_filter_gradient)(const TapRuns&, const float* x, int inputs, const float* dy,
                               int outputs, float* filter_gradient);
 
+  // A transformed filter has 16 taps in place of 9.
+  void (*transform_filter)(int channels, const float* filter, bool mirrored, float* transformed);
+  // With a partner, also writes the transformed filter's gradient of the sum of partner * y, with
+  // the partner's channels as the inputs.
+  void (*convolve_tiles)(const Tiling&, const float* x, const float* transformed, float* y,
+                         bool accumulate, const float* partner, float* transformed_gradient);
+  // Adds the gradient of a mirrored, transformed filter to that of the filter.
+  void (*fold_filter_gradient)(int channels, const float* transformed, float* filter_gradient);
+
   // Depthwise filters are stored as [tap][channel].
-  void (*convolve_depthwise)(const Gather&, const float* x, const float* filter, float* y,
-                             int channels, bool accumulate);
-  void (*add_depthwise_gradient)(const TapRuns&, const float* x, const float* dy, int channels,
+  void (*convolve_depthwise)(const Shape&, const float* x, const float* filter, bool mirrored,
+                             float* y, bool accumulate);
+  void (*add_depthwise_gradient)(const Shape&, const float* x, const float* dy,
                                  float* filter_gradient);
 
   // Sums of x - centre and of its square.
@@ -98,6 +121,8 @@ struct Kernels {
 
   // out = (a + b) * scale, where b may be null.
   void (*add)(std::size_t count, const float* a, const float* b, float scale, float* out);
+  // Scales x in place, and copies or adds it to `copy`.
+  void (*fork)(std::size_t count, float* x, float scale, float* copy, bool accumulate);
   // out = scale * sum over blocks of a * b, where b may be null. A block has `size` values.
   void (*pool)(int blocks, int size, const float* a, const float* b, float scale, float* out);
   // For each block, out = x * gate + shift, where shift may be null.

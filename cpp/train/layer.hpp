@@ -35,15 +35,20 @@ struct Tensor {
 struct Context {
   const Kernels& kernels;
   const int batch_groups;
+  Arena arena = {};
   Parameters parameters = {};
   Pool pool = {};
   bool training = false;
+  long steps = 0;
+  // These hold nothing between one layer's work and the next's. Layers raise the sizes.
+  float *scratch = nullptr, *reversed = nullptr;
+  std::size_t scratch_size = 0, reversed_size = 0;
 
   // Prediction goes one group at a time.
   int groups() const { return training ? batch_groups : 1; }
   std::size_t size(const Tensor& tensor) const { return groups() * tensor.group_size(); }
-  float* weights(std::size_t offset) const { return parameters.weights.data() + offset; }
-  float* gradient(std::size_t offset) const { return parameters.gradient.data() + offset; }
+  float* weights(std::size_t offset) const { return parameters.weights + offset; }
+  float* gradient(std::size_t offset) const { return parameters.gradient + offset; }
 
   // Adds a pool buffer to a tensor's gradient, and takes it over.
   void hand_over(float* buffer, Tensor& tensor) {

@@ -1,5 +1,8 @@
-// Aligned arrays, the trainable parameters, and the buffers that layers pass around.
+// A network's memory: its arrays, the trainable parameters, and the buffers that layers pass
+// around.
 #pragma once
+
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -13,29 +16,44 @@ inline std::size_t round_up(std::size_t count, std::size_t multiple) {
   return (count + multiple - 1) / multiple * multiple;
 }
 
-// Floats that start on a cache line.
-class Floats {
+// Owns all arrays of a network. They lie together on huge pages, where the system has them,
+// because a step walks through far more small pages than the processor can keep track of.
+class Arena {
  public:
-  Floats() = default;
-  explicit Floats(std::size_t count, float value = 0) : Floats(uninitialised(count)) {
-    std::fill_n(data(), count, value);
+  // The array starts on a cache line.
+  float* floats(std::size_t count, float value = 0) {
+    const std::size_t room = round_up(count, 16);
+    if (kOneArrayAChunk || room > left_) add_chunk(room);
+    float* array = next_;
+    next_ += room, left_ -= room;
+    std::fill_n(array, count, value);
+    return array;
   }
-
-  static Floats uninitialised(std::size_t count) {
-    Floats floats;
-    floats.data_.reset(static_cast<float*>(::operator new(count * sizeof(float), kAlignment)));
-    return floats;
-  }
-
-  float* data() const { return data_.get(); }
-  float& operator[](std::size_t index) const { return data()[index]; }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
+  static constexpr std::size_t kHugePage = 2 << 20, kChunk = 4 * kHugePage / sizeof(float);
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr bool kOneArrayAChunk = true;  // so that the sanitiser sees each array's ends
+#else
+  static constexpr bool kOneArrayAChunk = false;
+#endif
+  static constexpr std::align_val_t kAlignment{kOneArrayAChunk ? 64 : kHugePage};
+
+  void add_chunk(std::size_t room) {
+    left_ = kOneArrayAChunk ? room : round_up(room, kChunk);
+    next_ = static_cast<float*>(::operator new(left_ * sizeof(float), kAlignment));
+    chunks_.emplace_back(next_);
+#ifdef MADV_HUGEPAGE
+    madvise(next_, left_ * sizeof(float), MADV_HUGEPAGE);
+#endif
+  }
+
   struct Free {
-    void operator()(float* data) const { ::operator delete(data, kAlignment); }
+    void operator()(float* chunk) const { ::operator delete(chunk, kAlignment); }
   };
-  std::unique_ptr<float, Free> data_;
+  std::vector<std::unique_ptr<float, Free>> chunks_;
+  float* next_ = nullptr;
+  std::size_t left_ = 0;
 };
 
 // All parameters in one array, in the order that the kernels like, with zeros as padding.
@@ -55,20 +73,21 @@ class Parameters {
     return add(count, count, [](std::size_t index) { return index; });
   }
 
-  void allocate(const float* values) {
+  void allocate(Arena& arena, const float* values) {
     size_ = round_up(size_, 64);
-    weights = Floats(size_), gradient = Floats(size_), velocity = Floats(size_);
+    // The spare lines keep the three arrays from competing for the same cache sets.
+    for (float** array : {&weights, &gradient, &velocity}) *array = arena.floats(size_ + 80);
     for (const std::size_t place : places_) weights[place] = *values++;
   }
 
-  void copy_out(const Floats& stored, float* values) const {
+  void copy_out(const float* stored, float* values) const {
     for (const std::size_t place : places_) *values++ = stored[place];
   }
 
   std::size_t count() const { return places_.size(); }
   std::size_t size() const { return size_; }
 
-  Floats weights, gradient, velocity;
+  float *weights = nullptr, *gradient = nullptr, *velocity = nullptr;
 
  private:
   std::vector<std::size_t> places_;
@@ -78,11 +97,9 @@ class Parameters {
 // Equal buffers, handed out last in, first out, so that the next one is likely in the cache.
 class Pool {
  public:
-  void allocate(std::size_t buffers, std::size_t size) {
-    // The odd step keeps buffers from competing for the same cache sets.
-    const std::size_t stride = round_up(size, 1024) + 16 * 11;
-    memory_ = Floats::uninitialised(buffers * stride);
-    while (buffers > 0) free_.push_back(memory_.data() + --buffers * stride);
+  void allocate(Arena& arena, std::size_t buffers, std::size_t size) {
+    // The odd length keeps buffers from competing for the same cache sets.
+    while (free_.size() < buffers) free_.push_back(arena.floats(round_up(size, 1024) + 16 * 11));
   }
 
   float* take() {
@@ -94,7 +111,6 @@ class Pool {
   void give_back(float* buffer) { free_.push_back(buffer); }
 
  private:
-  Floats memory_;
   std::vector<float*> free_;
 };
 

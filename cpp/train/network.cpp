@@ -9,6 +9,7 @@
 #include "layers/excite.hpp"
 #include "layers/merge.hpp"
 #include "layers/norm.hpp"
+#include "layers/winograd.hpp"
 
 namespace nasnoise::train {
 
@@ -49,10 +50,10 @@ Network::Network(const Kernels& kernels, std::vector<LayerSpec> specs,
   for (std::size_t i = 0; i < count; ++i) {
     tensors_.push_back({.channels = specs_[i].channels, .size = specs_[i].size, .is_image = !i});
     const std::size_t size = context_.batch_groups * tensors_[i].group_size();
-    kept_values_.emplace_back(size);
+    kept_values_.push_back(context_.arena.floats(size));
     largest = std::max(largest, size);
   }
-  tensors_[0].value = kept_values_[0].data();
+  tensors_[0].value = kept_values_[0];
   last_reader_.resize(count);
   for (std::size_t i = 1; i <= count; ++i) {
     for (const int input : specs_[i].inputs) last_reader_[input] = i;
@@ -64,7 +65,9 @@ Network::Network(const Kernels& kernels, std::vector<LayerSpec> specs,
   head_ = std::make_unique<Head>(context_, tensors_[specs_.back().inputs[0]], classes(),
                                  specs_.front().size);
   require(weights.size() == context_.parameters.count(), "the weights do not fit the layers");
-  context_.parameters.allocate(weights.data());
+  context_.parameters.allocate(context_.arena, weights.data());
+  context_.scratch = context_.arena.floats(context_.scratch_size);
+  context_.reversed = context_.arena.floats(context_.reversed_size);
 
   // Tensors and gradients are both alive from their writer to their last reader.
   std::size_t most_alive = 0;
@@ -73,7 +76,7 @@ Network::Network(const Kernels& kernels, std::vector<LayerSpec> specs,
                                      [&](std::size_t reader) { return reader >= i; });
     most_alive = std::max<std::size_t>(most_alive, alive);
   }
-  context_.pool.allocate(most_alive + 1, largest);
+  context_.pool.allocate(context_.arena, most_alive + 1, largest);
 }
 
 std::unique_ptr<Layer> Network::make_layer(std::size_t index) {
@@ -83,6 +86,7 @@ std::unique_ptr<Layer> Network::make_layer(std::size_t index) {
   switch (spec.op) {
     case Op::kConv:
     case Op::kTransposed:
+      if (Winograd::suits(spec, x)) return std::make_unique<Winograd>(context_, x, y);
       return std::make_unique<Convolution>(context_, spec, x, y);
     case Op::kDepthwise:
       return std::make_unique<Depthwise>(context_, x, y);
@@ -104,7 +108,7 @@ double Network::step(const float* images, const std::uint8_t* labels, float rate
     load_group(images + g * tensors_[0].group_size(), kGroup, g);
   }
   for (std::size_t i = 1; i < layers_.size(); ++i) {
-    tensors_[i].value = kept_values_[i].data();
+    tensors_[i].value = kept_values_[i];
     layers_[i]->forward();
   }
   const double loss = head_->learn(labels);
@@ -112,6 +116,7 @@ double Network::step(const float* images, const std::uint8_t* labels, float rate
     layers_[i]->backward(std::exchange(tensors_[i].gradient, nullptr));
   }
   update(rate);
+  ++context_.steps;
   return loss;
 }
 
@@ -150,14 +155,14 @@ void Network::release_inputs(std::size_t index) {
 
 void Network::update(float rate) {
   const Parameters& p = context_.parameters;
-  const double norm = std::sqrt(context_.kernels.squared_norm(p.size(), p.gradient.data()));
+  const double norm = std::sqrt(context_.kernels.squared_norm(p.size(), p.gradient));
   // In this order a NaN passes through, so that a divergence shows in the next loss.
   const float scale = float(std::min(optimiser_.clip_norm / (norm + 1e-6), 1.0));
   context_.kernels.nesterov({rate, optimiser_.momentum, optimiser_.weight_decay, scale}, p.size(),
-                            p.weights.data(), p.velocity.data(), p.gradient.data());
+                            p.weights, p.velocity, p.gradient);
 }
 
-std::vector<float> Network::copy_out(const Floats& stored) const {
+std::vector<float> Network::copy_out(const float* stored) const {
   std::vector<float> values(context_.parameters.count());
   context_.parameters.copy_out(stored, values.data());
   return values;

@@ -43,14 +43,14 @@ class Network {
   void load_group(const float* images, int samples, int group);
   void release_inputs(std::size_t index);
   void update(float rate);
-  std::vector<float> copy_out(const Floats& stored) const;
+  std::vector<float> copy_out(const float* stored) const;
 
   std::vector<LayerSpec> specs_;
   Optimiser optimiser_;
   Context context_;
   // One entry for each layer but the head.
   std::vector<Tensor> tensors_;
-  std::vector<Floats> kept_values_;
+  std::vector<float*> kept_values_;
   std::vector<std::size_t> last_reader_;
   std::vector<std::unique_ptr<Layer>> layers_;
   std::unique_ptr<Head> head_;

@@ -17,10 +17,9 @@ void for_each_tap(const Geometry& g, Size fine, int row, int column, Link link) 
   for (int plane = 0; plane < g.planes(); ++plane) {
     for (int down = 0; down < g.kernel; ++down) {
       for (int across = 0; across < g.kernel; ++across, ++tap) {
-        const int y = row * g.stride + down - g.kernel / 2;
-        const int x = column * g.stride + across - g.kernel / 2;
-        if (y < 0 || y >= fine.rows || x < 0 || x >= fine.columns) continue;
-        link(plane * fine.pixels() + y * fine.columns + x, tap);
+        const int pixel = fine.pixel(row * g.stride + down - g.kernel / 2,
+                                     column * g.stride + across - g.kernel / 2);
+        if (pixel >= 0) link(plane * fine.pixels() + pixel, tap);
       }
     }
   }

@@ -10,6 +10,10 @@ namespace nasnoise::train {
 struct Size {
   int rows, columns;
   int pixels() const { return rows * columns; }
+  // -1 outside the image
+  int pixel(int row, int column) const {
+    return row < 0 || row >= rows || column < 0 || column >= columns ? -1 : row * columns + column;
+  }
 };
 
 struct Geometry {

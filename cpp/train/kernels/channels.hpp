@@ -10,6 +10,12 @@ struct Channels {
   constexpr operator std::ptrdiff_t() const { return kCount; }
 };
 
+// 0 for a count that is known only at run time.
+template <class Count>
+inline constexpr int kConstantOf = 0;
+template <int kCount>
+inline constexpr int kConstantOf<Channels<kCount>> = kCount;
+
 template <class Work>
 NASNOISE_INLINE void with_channels(int channels, Work work) {
   switch (channels) {

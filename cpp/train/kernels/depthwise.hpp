@@ -1,48 +1,80 @@
-// Depthwise convolution.
+// Depthwise 3×3 convolution. It slides along a row, so that each value is loaded three times
+// rather than nine, and the nine weights or their gradients stay in registers.
 #pragma once
 
-#include "channels.hpp"
+#include "simd.hpp"
 
 namespace nasnoise::train::NASNOISE_SET {
 
-inline void convolve_depthwise(const Gather& gather, const float* x, const float* filter, float* y,
-                               int channel_count, bool accumulate) {
-  with_channels(channel_count, [=](auto channels) {
-    for (int pixel = 0; pixel < gather.pixels; ++pixel) {
-      const auto* const end = gather.links + gather.starts[pixel + 1];
-      for (int c = 0; c < channels; c += kLanes) {
-        Vec sums[kGroup] = {};
-        for (const auto* link = gather.links + gather.starts[pixel]; link != end; ++link) {
-          const Vec weight = load(filter + link->tap * channels + c);
-          const float* block = x + link->source * channels * kGroup + c;
-          NASNOISE_UNROLL for (int n = 0; n < kGroup; ++n) {
-            sums[n] = fma(load(block + n * channels), weight, sums[n]);
+// Calls work<a row lies above, a row lies below>(offset of the row).
+template <class Work>
+NASNOISE_INLINE void for_each_row(int rows, std::ptrdiff_t row_size, Work work) {
+  if (rows == 1) return work.template operator()<false, false>(0);
+  work.template operator()<false, true>(0);
+  for (int row = 1; row < rows - 1; ++row) work.template operator()<true, true>(row * row_size);
+  work.template operator()<true, false>((rows - 1) * row_size);
+}
+
+inline void convolve_depthwise(const Shape& shape, const float* x, const float* filter,
+                               bool mirrored, float* y, bool accumulate) {
+  const std::ptrdiff_t channels = shape.channels, block = kGroup * channels;
+  const std::ptrdiff_t row_size = shape.columns * block;
+  for_each_row(shape.rows, row_size, [=]<bool kAbove, bool kBelow>(std::ptrdiff_t row) {
+    for (int c = 0; c < channels; c += kLanes) {
+      Vec w[9];
+      NASNOISE_UNROLL for (int k = 0; k < 9; ++k) {
+        w[k] = load(filter + (mirrored ? 8 - k : k) * channels + c);
+      }
+      for (std::ptrdiff_t first = row + c; first < row + block; first += channels) {
+        const auto finish = [=](std::ptrdiff_t i, Vec sum) {
+          store(y + i, accumulate ? sum + load(y + i) : sum);
+        };
+        // The unfinished sums of the pixel to the left, and of this one.
+        Vec left = {}, here = {};
+        for (std::ptrdiff_t i = first; i < first + row_size; i += block) {
+          const Vec middle = load(x + i);
+          Vec right = middle * w[3];
+          here = fma(middle, w[4], here), left = fma(middle, w[5], left);
+          if constexpr (kAbove) {
+            const Vec top = load(x + i - row_size);
+            right = fma(top, w[0], right), here = fma(top, w[1], here), left = fma(top, w[2], left);
           }
+          if constexpr (kBelow) {
+            const Vec low = load(x + i + row_size);
+            right = fma(low, w[6], right), here = fma(low, w[7], here), left = fma(low, w[8], left);
+          }
+          if (i > first) finish(i - block, left);
+          left = here, here = right;
         }
-        NASNOISE_UNROLL for (int n = 0; n < kGroup; ++n) {
-          float* to = y + (pixel * kGroup + n) * channels + c;
-          store(to, accumulate ? sums[n] + load(to) : sums[n]);
-        }
+        finish(first + row_size - block, left);
       }
     }
   });
 }
 
-inline void add_depthwise_gradient(const TapRuns& runs, const float* x, const float* dy,
-                                   int channel_count, float* gradient) {
-  with_channels(channel_count, [=](auto channels) {
-    for (const auto* run = runs.runs; run != runs.runs + runs.count; ++run) {
-      for (int c = 0; c < channels; c += kLanes) {
-        Vec sums[kGroup] = {};
-        for (const auto* pair = runs.pairs + run->begin; pair != runs.pairs + run->end; ++pair) {
-          const float* left = x + pair->input * channels * kGroup + c;
-          const float* right = dy + pair->output * channels * kGroup + c;
-          NASNOISE_UNROLL for (int n = 0; n < kGroup; ++n) {
-            sums[n] = fma(load(left + n * channels), load(right + n * channels), sums[n]);
+inline void add_depthwise_gradient(const Shape& shape, const float* x, const float* dy,
+                                   float* gradient) {
+  const std::ptrdiff_t channels = shape.channels, block = kGroup * channels;
+  const std::ptrdiff_t row_size = shape.columns * block;
+  for_each_row(shape.rows, row_size, [=]<bool kAbove, bool kBelow>(std::ptrdiff_t row) {
+    for (int c = 0; c < channels; c += kLanes) {
+      Vec sums[9] = {};
+      for (std::ptrdiff_t first = row + c; first < row + block; first += channels) {
+        Vec left = {}, here = load(dy + first);
+        const auto add = [&](std::ptrdiff_t i, Vec right) __attribute__((always_inline)) {
+          NASNOISE_UNROLL for (int k = kAbove ? 0 : 3; k < (kBelow ? 9 : 6); k += 3) {
+            const Vec value = load(x + i + (k / 3 - 1) * row_size);
+            sums[k] = fma(value, right, sums[k]);
+            sums[k + 1] = fma(value, here, sums[k + 1]);
+            sums[k + 2] = fma(value, left, sums[k + 2]);
           }
-        }
-        add_to(gradient + run->tap * channels + c, sum_of_samples(sums));
+          left = here, here = right;
+        };
+        const std::ptrdiff_t last = first + row_size - block;
+        for (std::ptrdiff_t i = first; i < last; i += block) add(i, load(dy + i + block));
+        add(last, Vec{});
       }
+      NASNOISE_UNROLL for (int k = 0; k < 9; ++k) add_to(gradient + k * channels + c, sums[k]);
     }
   });
 }

@@ -6,8 +6,20 @@
 namespace nasnoise::train::NASNOISE_SET {
 
 inline void add(std::size_t count, const float* a, const float* b, float scale, float* out) {
+  std::size_t i = 0;
+  for (; i + 4 * kLanes <= count; i += 4 * kLanes) {
+    NASNOISE_UNROLL for (int v = 0; v < 4 * kLanes; v += kLanes) {
+      store(out + i + v, (b ? load(a + i + v) + load(b + i + v) : load(a + i + v)) * scale);
+    }
+  }
+  for (; i < count; ++i) out[i] = (b ? a[i] + b[i] : a[i]) * scale;
+}
+
+inline void fork(std::size_t count, float* x, float scale, float* copy, bool accumulate) {
   for (std::size_t i = 0; i < count; i += kLanes) {
-    store(out + i, (b ? load(a + i) + load(b + i) : load(a + i)) * scale);
+    const Vec value = load(x + i) * scale;
+    if (scale != 1) store(x + i, value);
+    store(copy + i, accumulate ? value + load(copy + i) : value);
   }
 }
 

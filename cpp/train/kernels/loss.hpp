@@ -81,11 +81,12 @@ void softmax_of_lanes(const Upsampling up, const float* logits, const float* lab
       }
       Vec shortfall = {};
       NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
-        const Vec below = values[k] - top;
-        if constexpr (kLabelled) shortfall = label == float(k) ? below : shortfall;
-        values[k] = exp_negative(below);
-        sum = k ? sum + values[k] : values[k];
+        values[k] -= top;
+        if constexpr (kLabelled) shortfall = label == float(k) ? values[k] : shortfall;
       }
+      constexpr int kTogether = kClasses ? kClasses : 1;
+      for (int k = 0; k < classes; k += kTogether) exponentiate<kTogether>(values + k);
+      NASNOISE_UNROLL for (int k = 0; k < classes; ++k) sum = k ? sum + values[k] : values[k];
       const Vec share = 1.0f / sum;
       NASNOISE_UNROLL for (int k = 0; k < classes; ++k) {
         const Vec probability = values[k] * share;

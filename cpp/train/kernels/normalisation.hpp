@@ -46,17 +46,45 @@ inline void moments(int blocks, int channels, const float* x, const float* centr
   });
 }
 
-template <bool kResidual, class Finish>
+// Calls finish(index, row stride, values) with the inputs of the activation, kRows at a time.
+template <int kRows, class Finish>
 NASNOISE_INLINE void apply_affine(const Affine affine, const float* x, const float* residual,
                                   Finish finish) {
   for_each_stretch(affine.blocks, affine.channels, [=](int c, auto begin, auto end, auto stride) {
     const Vec centre = load(affine.centre + c), scale = load(affine.scale + c),
               shift = load(affine.shift + c);
-    for (std::ptrdiff_t first = begin; first < end; first += 4 * stride) {
-      NASNOISE_UNROLL for (int n = 0; n < 4; ++n) {
-        const std::ptrdiff_t i = first + n * stride;
-        const Vec value = fma(load(x + i) - centre, scale, shift);
-        finish(i, kResidual ? value + load(residual + i) : value);
+    for (std::ptrdiff_t i = begin; i < end; i += kRows * stride) {
+      Vec values[kRows];
+      NASNOISE_UNROLL for (int n = 0; n < kRows; ++n) {
+        values[n] = fma(load(x + i + n * stride) - centre, scale, shift);
+        if (residual) values[n] += load(residual + i + n * stride);
+      }
+      finish(i, stride, values);
+    }
+  });
+}
+
+template <Activation kActivation>
+void activate_as(const Affine& affine, const float* x, const float* residual, float* y,
+                 float* slope) {
+  constexpr int kRows = 4;
+  apply_affine<kRows>(affine, x, residual, [=](auto first, auto stride, const Vec* values) {
+    Vec odds[kRows];
+    if constexpr (kActivation == Activation::kSilu || kActivation == Activation::kSigmoid) {
+      NASNOISE_UNROLL for (int n = 0; n < kRows; ++n) odds[n] = -max(splat(-80.0f), values[n]);
+      exponentiate<kRows>(odds);
+    }
+    NASNOISE_UNROLL for (int n = 0; n < kRows; ++n) {
+      const std::ptrdiff_t i = first + n * stride;
+      if constexpr (kActivation == Activation::kNone) {
+        store(y + i, values[n]);
+      } else if constexpr (kActivation == Activation::kRelu) {
+        store(y + i, max(Vec{}, values[n]));
+      } else {
+        constexpr bool kSilu = kActivation == Activation::kSilu;
+        const Vec sigmoid = 1.0f / (1.0f + odds[n]), out = kSilu ? values[n] * sigmoid : sigmoid;
+        store(y + i, out);
+        if (slope) store(slope + i, fma(out, 1.0f - sigmoid, kSilu ? sigmoid : Vec{}));
       }
     }
   });
@@ -64,27 +92,15 @@ NASNOISE_INLINE void apply_affine(const Affine affine, const float* x, const flo
 
 inline void activate(const Affine& affine, const float* x, const float* residual, float* y,
                      float* slope) {
-  const auto apply = [&](auto finish) {
-    residual ? apply_affine<true>(affine, x, residual, finish)
-             : apply_affine<false>(affine, x, residual, finish);
-  };
   switch (affine.activation) {
     case Activation::kNone:
-      return apply([=](auto i, Vec value) { store(y + i, value); });
+      return activate_as<Activation::kNone>(affine, x, residual, y, slope);
     case Activation::kRelu:
-      return apply([=](auto i, Vec value) { store(y + i, max(Vec{}, value)); });
+      return activate_as<Activation::kRelu>(affine, x, residual, y, slope);
     case Activation::kSilu:
-      return apply([=](auto i, Vec value) {
-        const Vec s = sigmoid(value), out = value * s;
-        store(y + i, out);
-        if (slope) store(slope + i, fma(out, 1.0f - s, s));
-      });
+      return activate_as<Activation::kSilu>(affine, x, residual, y, slope);
     case Activation::kSigmoid:
-      return apply([=](auto i, Vec value) {
-        const Vec s = sigmoid(value);
-        store(y + i, s);
-        if (slope) store(slope + i, s * (1.0f - s));
-      });
+      return activate_as<Activation::kSigmoid>(affine, x, residual, y, slope);
   }
 }
 

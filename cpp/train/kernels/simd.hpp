@@ -24,6 +24,7 @@ namespace nasnoise::train::NASNOISE_SET {
 inline constexpr int kLanes = NASNOISE_LANES < 8 ? NASNOISE_LANES : 8;
 using Vec = float __attribute__((vector_size(4 * kLanes)));
 using Ints = int __attribute__((vector_size(4 * kLanes)));
+using Bits = unsigned __attribute__((vector_size(4 * kLanes)));
 using Wide = float __attribute__((vector_size(4 * NASNOISE_LANES)));
 
 template <class V>
@@ -82,25 +83,25 @@ NASNOISE_INLINE Vec sum_of_samples(const Vec (&v)[kGroup]) {
   return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
 }
 
-// e^x for x <= 0, as 2^n times a polynomial of the remainder.
-NASNOISE_INLINE Vec exp_negative(Vec x) {
+// Replaces each x <= 80 by e^x, as 2^n times a polynomial of the remainder (error 1e-7). The
+// vectors advance together, since each step waits for the one before.
+template <int kCount>
+NASNOISE_INLINE void exponentiate(Vec* x) {
+  constexpr float kLog2E = 1.44269504f;
   constexpr float kRounder = 12582912.0f + 127;  // leaves the biased exponent in the low bits
-  x = max(splat(-80.0f), x);
-  const Vec rounded = fma(x, splat(1.44269504f), splat(kRounder));
-  const Vec n = rounded - kRounder;
-  const Vec r = fma(n, splat(2.12194440e-4f), fma(n, splat(-0.693359375f), x));
-  Vec p = fma(splat(0.00138991947f), r, splat(0.00836889052f));
-  p = fma(p, r, splat(0.0416668503f));
-  p = fma(p, r, splat(0.166665187f));
-  p = fma(p, r, splat(0.5f));
-  p = fma(p, r, splat(1.0f));
-  p = fma(p, r, splat(1.0f));
-  return p * (Vec)(((Ints)rounded & 0xff) << 23);
-}
-
-NASNOISE_INLINE Vec sigmoid(Vec x) {
-  const Vec e = exp_negative((Vec)((Ints)x | (Ints)splat(-0.0f)));
-  return (x < 0 ? e : splat(1.0f)) / (1.0f + e);
+  constexpr float kCoefficients[] = {0.00967151266f, 0.0555073374f, 0.240222421f, 0.693146978f,
+                                     1.0f};
+  Vec rounded[kCount], rest[kCount];
+  NASNOISE_UNROLL for (int i = 0; i < kCount; ++i) {
+    const Vec bounded = max(splat(-80.0f), x[i]);
+    rounded[i] = fma(bounded, splat(kLog2E), splat(kRounder));
+    rest[i] = fma(bounded, splat(kLog2E), kRounder - rounded[i]);
+    x[i] = splat(0.00132647269f);
+  }
+  NASNOISE_UNROLL for (const float coefficient : kCoefficients) {
+    NASNOISE_UNROLL for (int i = 0; i < kCount; ++i) x[i] = fma(x[i], rest[i], splat(coefficient));
+  }
+  NASNOISE_UNROLL for (int i = 0; i < kCount; ++i) x[i] *= (Vec)((Bits)rounded[i] << 23);
 }
 
 }  // namespace nasnoise::train::NASNOISE_SET

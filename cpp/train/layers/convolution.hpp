@@ -45,7 +45,7 @@ class Convolution : public Layer {
 class Depthwise : public Layer {
  public:
   Depthwise(Context& context, Tensor& x, Tensor& y)
-      : context_(context), x_(x), y_(y), stencil_({x.size, y.size, 3}, 2 * x.channels) {
+      : context_(context), x_(x), y_(y), shape_{x.size.rows, x.size.columns, x.channels} {
     const std::size_t count = 9 * x.channels;
     offset_ = context.parameters.add(count, count,
                                      [&](std::size_t i) { return i % 9 * x.channels + i / 9; });
@@ -53,18 +53,17 @@ class Depthwise : public Layer {
 
   void forward() override {
     for (std::size_t at = 0; at < context_.size(x_); at += x_.group_size()) {
-      context_.kernels.convolve_depthwise(stencil_.forward(), x_.value + at,
-                                          context_.weights(offset_), y_.value + at, x_.channels,
-                                          false);
+      context_.kernels.convolve_depthwise(shape_, x_.value + at, context_.weights(offset_), false,
+                                          y_.value + at, false);
     }
   }
 
   void backward(float* dy) override {
     const bool accumulate = context_.open_gradient(x_);
     for (std::size_t at = 0; at < context_.size(x_); at += x_.group_size()) {
-      context_.kernels.convolve_depthwise(stencil_.backward(), dy + at, context_.weights(offset_),
-                                          x_.gradient + at, x_.channels, accumulate);
-      context_.kernels.add_depthwise_gradient(stencil_.runs(), x_.value + at, dy + at, x_.channels,
+      context_.kernels.convolve_depthwise(shape_, dy + at, context_.weights(offset_), true,
+                                          x_.gradient + at, accumulate);
+      context_.kernels.add_depthwise_gradient(shape_, x_.value + at, dy + at,
                                               context_.gradient(offset_));
     }
     context_.pool.give_back(dy);
@@ -73,7 +72,7 @@ class Depthwise : public Layer {
  private:
   Context& context_;
   Tensor &x_, &y_;
-  Stencil stencil_;
+  Shape shape_;
   std::size_t offset_;
 };
 

@@ -15,9 +15,10 @@ class Excite : public Layer {
         block_(kGroup * x.channels),
         squeeze_(context, {1, 1}, x.channels, hidden, Activation::kSilu),
         expand_(context, {1, 1}, hidden, x.channels, Activation::kSigmoid),
-        means_(context.batch_groups * block_),
-        wide_gradient_(context.batch_groups * block_),
-        narrow_gradient_(context.batch_groups * kGroup * squeeze_.channels()) {}
+        means_(context.arena.floats(context.batch_groups * block_)),
+        wide_gradient_(context.arena.floats(context.batch_groups * block_)),
+        narrow_gradient_(
+            context.arena.floats(context.batch_groups * kGroup * squeeze_.channels())) {}
 
   void forward() override {
     const Kernels& kernels = context_.kernels;
@@ -25,7 +26,7 @@ class Excite : public Layer {
       kernels.pool(pixels_, block_, x_.value + g * x_.group_size(), nullptr, 1.0f / pixels_,
                    &means_[g * block_]);
     }
-    squeeze_.forward(means_.data());
+    squeeze_.forward(means_);
     expand_.forward(squeeze_.output());
     for (int g = 0; g < context_.groups(); ++g) {
       const std::size_t at = g * x_.group_size();
@@ -35,13 +36,13 @@ class Excite : public Layer {
 
   void backward(float* dy) override {
     const Kernels& kernels = context_.kernels;
-    float* wide = wide_gradient_.data();
+    float* wide = wide_gradient_;
     for (int g = 0; g < context_.groups(); ++g) {
       const std::size_t at = g * x_.group_size();
       kernels.pool(pixels_, block_, x_.value + at, dy + at, 1, wide + g * block_);
     }
-    expand_.backward(squeeze_.output(), wide, narrow_gradient_.data(), false);
-    squeeze_.backward(means_.data(), narrow_gradient_.data(), wide, false);
+    expand_.backward(squeeze_.output(), wide, narrow_gradient_, false);
+    squeeze_.backward(means_, narrow_gradient_, wide, false);
     kernels.add(context_.groups() * block_, wide, nullptr, 1.0f / pixels_, wide);
     for (int g = 0; g < context_.groups(); ++g) {
       float* group = dy + g * x_.group_size();
@@ -57,7 +58,7 @@ class Excite : public Layer {
   Tensor &x_, &y_;
   int pixels_, block_;
   Pointwise squeeze_, expand_;
-  Floats means_, wide_gradient_, narrow_gradient_;
+  float *means_, *wide_gradient_, *narrow_gradient_;
 };
 
 }  // namespace nasnoise::train

@@ -15,10 +15,8 @@ class Merge : public Layer {
   }
 
   void backward(float* dy) override {
-    const std::size_t size = context_.size(y_);
-    if (scale_ != 1) context_.kernels.add(size, dy, nullptr, scale_, dy);
     const bool accumulate = context_.open_gradient(b_);
-    context_.kernels.add(size, dy, accumulate ? b_.gradient : nullptr, 1, b_.gradient);
+    context_.kernels.fork(context_.size(y_), dy, scale_, b_.gradient, accumulate);
     context_.hand_over(dy, a_);
   }
 

@@ -17,14 +17,15 @@ class Norm : public Layer {
         y_(y),
         gain_(context.parameters.add_vector(x.channels)),
         bias_(context.parameters.add_vector(x.channels)),
-        running_mean_(x.channels, 0),
-        running_variance_(x.channels, 1),
-        mean_(x.channels),
-        inverse_deviation_(x.channels),
-        scale_(x.channels),
-        sums_(x.channels),
-        products_(x.channels) {
-    if (activation == Activation::kSilu) slope_ = Floats(context.batch_groups * x.group_size());
+        running_mean_(context.arena.floats(x.channels, 0)),
+        running_variance_(context.arena.floats(x.channels, 1)),
+        mean_(context.arena.floats(x.channels)),
+        inverse_deviation_(context.arena.floats(x.channels)),
+        scale_(context.arena.floats(x.channels)),
+        sums_(context.arena.floats(x.channels)),
+        products_(context.arena.floats(x.channels)) {
+    if (activation == Activation::kSilu)
+      slope_ = context.arena.floats(context.batch_groups * x.group_size());
   }
 
   void forward() override {
@@ -33,13 +34,13 @@ class Norm : public Layer {
     for (int c = 0; c < x_.channels; ++c) scale_[c] = gain[c] * inverse_deviation_[c];
     context_.kernels.activate(affine(context_.weights(bias_)), x_.value,
                               residual_ ? residual_->value : nullptr, y_.value,
-                              context_.training ? slope_.data() : nullptr);
+                              context_.training ? slope_ : nullptr);
   }
 
   void backward(float* dy) override {
-    const float* saved = residual_ && activation_ == Activation::kRelu ? y_.value : slope_.data();
-    context_.kernels.activate_backward(affine(context_.weights(bias_)), x_.value, saved, dy,
-                                       sums_.data(), products_.data());
+    const float* saved = residual_ && activation_ == Activation::kRelu ? y_.value : slope_;
+    context_.kernels.activate_backward(affine(context_.weights(bias_)), x_.value, saved, dy, sums_,
+                                       products_);
     // The sums become the constants of the pass back through the batch's mean and variance.
     float *gain_gradient = context_.gradient(gain_), *bias_gradient = context_.gradient(bias_);
     const float share = -1.0f / (blocks() * kGroup);
@@ -50,7 +51,7 @@ class Norm : public Layer {
       products_[c] = gain_gradient[c] * inverse_deviation_[c] * scale_[c] * share;
     }
     float* dx = residual_ ? context_.pool.take() : dy;
-    context_.kernels.normalise_backward(affine(sums_.data()), products_.data(), x_.value, dy, dx);
+    context_.kernels.normalise_backward(affine(sums_), products_, x_.value, dy, dx);
     context_.hand_over(dx, x_);
     if (residual_) context_.hand_over(dy, *residual_);
   }
@@ -61,19 +62,18 @@ class Norm : public Layer {
   int blocks() const { return context_.groups() * x_.size.pixels(); }
 
   Affine affine(const float* shift) const {
-    return {blocks(), x_.channels, mean_.data(), scale_.data(), shift, activation_};
+    return {blocks(), x_.channels, mean_, scale_, shift, activation_};
   }
 
   void measure_batch() {
     // One pass suffices if it sums about a value near the mean: that of a block in the middle.
     const int middle = x_.size.rows / 2 * x_.size.columns + x_.size.columns / 2;
     const float* block = x_.value + std::size_t(middle) * kGroup * x_.channels;
-    std::fill_n(mean_.data(), x_.channels, 0.0f);
+    std::fill_n(mean_, x_.channels, 0.0f);
     for (int n = 0; n < kGroup; ++n, block += x_.channels) {
       for (int c = 0; c < x_.channels; ++c) mean_[c] += block[c] * (1.0f / kGroup);
     }
-    context_.kernels.moments(blocks(), x_.channels, x_.value, mean_.data(), sums_.data(),
-                             products_.data());
+    context_.kernels.moments(blocks(), x_.channels, x_.value, mean_, sums_, products_);
     const float count = float(blocks() * kGroup), unbiased = count / (count - 1);
     for (int c = 0; c < x_.channels; ++c) {
       const float offset = sums_[c] / count;
@@ -96,8 +96,9 @@ class Norm : public Layer {
   Activation activation_;
   Tensor &x_, *residual_, &y_;
   std::size_t gain_, bias_;
-  Floats running_mean_, running_variance_, mean_, inverse_deviation_, scale_, sums_, products_;
-  Floats slope_;
+  float *running_mean_, *running_variance_, *mean_, *inverse_deviation_, *scale_, *sums_,
+      *products_;
+  float* slope_ = nullptr;
 };
 
 }  // namespace nasnoise::train

@@ -15,26 +15,27 @@ class Pointwise {
         bias_(context.parameters.add_vector(outputs)),
         input_size_(pixels_ * kGroup * round_up(inputs, 8)),
         output_size_(pixels_ * kGroup * channels()),
-        zeros_(channels(), 0),
-        ones_(channels(), 1),
-        unused_sums_(channels()),
-        output_(context.batch_groups * output_size_),
-        slope_(activation == Activation::kNone ? 0 : context.batch_groups * output_size_) {}
+        zeros_(context.arena.floats(channels(), 0)),
+        ones_(context.arena.floats(channels(), 1)),
+        unused_sums_(context.arena.floats(channels())),
+        output_(context.arena.floats(context.batch_groups * output_size_)),
+        slope_(context.arena.floats(
+            activation == Activation::kNone ? 0 : context.batch_groups * output_size_)) {}
 
   int channels() const { return filter_.outputs(); }
-  float* output() const { return output_.data(); }
+  float* output() const { return output_; }
 
   void forward(const float* x) {
     for (int g = 0; g < context_.groups(); ++g) {
       filter_.forward(x + g * input_size_, output() + g * output_size_);
     }
-    context_.kernels.activate(affine(), output(), nullptr, output(), slope_.data());
+    context_.kernels.activate(affine(), output(), nullptr, output(), slope_);
   }
 
   // Overwrites dy.
   void backward(const float* x, float* dy, float* dx, bool accumulate) {
-    context_.kernels.activate_backward(affine(), dy, slope_.data(), dy, context_.gradient(bias_),
-                                       unused_sums_.data());
+    context_.kernels.activate_backward(affine(), dy, slope_, dy, context_.gradient(bias_),
+                                       unused_sums_);
     filter_.reverse();
     for (int g = 0; g < context_.groups(); ++g) {
       filter_.add_gradient(x + g * input_size_, dy + g * output_size_);
@@ -44,7 +45,7 @@ class Pointwise {
 
  private:
   Affine affine() const {
-    return {context_.groups() * int(pixels_), channels(), zeros_.data(), ones_.data(),
+    return {context_.groups() * int(pixels_), channels(), zeros_, ones_,
             context_.weights(bias_),          activation_};
   }
 
@@ -53,7 +54,7 @@ class Pointwise {
   Activation activation_;
   Filter filter_;
   std::size_t bias_, input_size_, output_size_;
-  Floats zeros_, ones_, unused_sums_, output_, slope_;
+  float *zeros_, *ones_, *unused_sums_, *output_, *slope_;
 };
 
 }  // namespace nasnoise::train
