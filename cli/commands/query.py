@@ -1,0 +1,71 @@
+"""nasnoise query"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from nasnoise_bench.cli.output import JsonFlag, print_json
+
+Table = Annotated[
+    str, typer.Argument(help="A shipped table, a table's folder, or a folder of imported results.")
+]
+Fallback = Annotated[
+    str | None,
+    typer.Option(help="Where the table lacks a training: error, surrogate or train."),
+]
+Data = Annotated[
+    Path | None,
+    typer.Option(help="The table's scans, for --fallback train. Remembered once given."),
+]
+UserRows = Annotated[
+    bool, typer.Option("--user-rows", help="Add the rows that you trained to a shipped table.")
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Cores to use. [default: all]")]
+Engine = Annotated[str, typer.Option(help="For live training: auto, native or torch.")]
+Device = Annotated[str, typer.Option(help="For live training: cpu or cuda.")]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(query)
+
+
+def query(
+    table: Table,
+    arch: Annotated[
+        str, typer.Argument(help="Such as dV-nR-nX-uE, or 24 integers separated by commas.")
+    ],
+    setup: Annotated[
+        str | None,
+        typer.Option(help="1fold, cv, 3cv or independent. [default: cv; imported results: 1fold]"),
+    ] = None,
+    replicate: Annotated[int, typer.Option(help="0 to 29: 5 × partition + fold.")] = 0,
+    fallback: Fallback = None,
+    data: Data = None,
+    user_rows: UserRows = False,
+    workers: Workers = None,
+    engine: Engine = "auto",
+    device: Device = "cpu",
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the score of one architecture, and the trainings that it is the mean of.
+
+    Example: nasnoise query hippocampus-core dV-nR-nX-uE --setup cv
+    """
+    from dataclasses import asdict
+
+    from nasnoise_bench.benchmark import load
+
+    with load(
+        table, data=data, user_rows=user_rows, workers=workers, engine=engine, device=device
+    ) as bench:
+        answer = bench.query(arch, setup, replicate, fallback)
+    setup = setup or bench.default_setup
+    content_hash = bench.content_hash(fallback)
+    if as_json:
+        context = {"setup": setup, "replicate": replicate, "table": bench.name}
+        print_json(asdict(answer) | context | {"content_hash": content_hash})
+        return
+    print(f"{answer.arch}: {answer.score:.4f} ({setup}, replicate {replicate})")
+    for value, source in zip(answer.values, answer.sources, strict=True):
+        print(f"  {value:.4f}  {source}")
+    print(f"Table {bench.name}, content hash {content_hash}")

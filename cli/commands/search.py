@@ -1,0 +1,157 @@
+"""nasnoise search"""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from nasnoise_bench.cli.commands.query import (
+    Data,
+    Device,
+    Engine,
+    Fallback,
+    Table,
+    UserRows,
+    Workers,
+)
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
+from typer import Option
+
+from nasnoise_bench.errors import InputError
+
+if TYPE_CHECKING:
+    from nasnoise_bench.benchmark import Benchmark
+    from nasnoise_bench.search import Run
+
+_SCORES = {"search": "search_score", "independent": "independent_score", "test": "test_score"}
+_MOST_LISTED = 30
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(search)
+
+
+def search(
+    table: Table,
+    algorithm: Annotated[
+        str, Option(help="random, ls, gomea, sagomea, tpe or hyperopt.")
+    ] = "sagomea",
+    setup: Annotated[
+        str | None, Option(help="1fold, cv or 3cv.  [default: cv; imported results: 1fold]")
+    ] = None,
+    budget: Annotated[str, Option(help="Trainings a run, as 1500 or 4T (T = 375).")] = "4T",
+    runs: Annotated[int | None, Option(help="[default: 30; with --fallback train: 1]")] = None,
+    seed: Annotated[int, Option(help="The searcher's seed.")] = 0,
+    replicate: Annotated[
+        int | None, Option(help="Put every run on this replicate.  [default: each in turn]")
+    ] = None,
+    fallback: Fallback = None,
+    data: Data = None,
+    user_rows: UserRows = False,
+    workers: Workers = None,
+    engine: Engine = "auto",
+    device: Device = "cpu",
+    space: Annotated[str | None, Option(help="For a new table: core or full.")] = None,
+    profile: Annotated[str | None, Option(help="For a new table: a name or TOML file.")] = None,
+    cases: Annotated[int | None, Option(help="For a new table: the first N subjects.")] = None,
+    test_cases: Annotated[int | None, Option(help="For a new table: test subjects.")] = None,
+    subjects: Annotated[Path | None, Option(help="For a new table: a CSV of subjects.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write trajectories and logs to this folder.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Search for the best architecture, by replay or by live training.
+
+    With --fallback train and --data, TABLE may be a new folder.
+
+    Example: nasnoise search hippocampus-core --algorithm gomea --setup cv --budget 2T
+    """
+    from nasnoise_bench.benchmark import check_replay, load, replay
+    from nasnoise_bench.search.output import check_folder, summary, write_runs
+    from nasnoise_bench.store import is_table
+
+    check_replay(algorithm, setup, budget, runs, seed)
+    if output:
+        check_folder(output)
+    choices = space, profile, cases, test_cases, subjects
+    chosen = any(choice is not None for choice in choices)
+    if fallback == "train" and data and (chosen or not is_table(table)):
+        from nasnoise_bench.generate.trainer import Choices, create_table_from_scans
+
+        with progress_bar("Preparing scans") as bar:
+            create_table_from_scans(table, data, Choices(*choices), progress=bar, notify=notice)
+    elif chosen:
+        raise InputError(
+            "--space, --profile, --cases, --test-cases and --subjects describe a new table. Add "
+            "--fallback train and --data, or drop them."
+        )
+    with (
+        load(
+            table, data=data, user_rows=user_rows, workers=workers, engine=engine, device=device
+        ) as bench,
+        progress_bar("Trainings") as bar,
+    ):
+        found = replay(
+            bench,
+            algorithm,
+            setup,
+            budget,
+            runs,
+            seed,
+            replicate=replicate,
+            fallback=fallback,
+            workers=workers,
+            progress=bar,
+        )
+    if as_json:
+        print_json(summary(found, bench.name))
+    else:
+        _print_scores(found, bench)
+        _print_remarks(found)
+    if output:
+        write_runs(found, output, bench.name)
+        notice(f"Trajectories and logs are in {output}")
+
+
+def _print_scores(runs: Sequence["Run"], bench: "Benchmark") -> None:
+    first = runs[0]
+    print(
+        f"{first.algorithm} on {bench.name}: setup {first.setup}, {first.budget:,} trainings a "
+        f"run, seed {first.seed}. {'Lower' if bench.minimize else 'Higher'} is better.\n"
+    )
+
+    def line(run: object, replicate: object, scores: Sequence[object], rest: str) -> None:
+        cells = (f"{s:.4f}" if isinstance(s, float) else s or "-" for s in scores)
+        print(f"{run:>4} {replicate:>9}{''.join(f'{cell:>12}' for cell in cells)}  {rest}".rstrip())
+
+    line("run", "replicate", list(_SCORES), "architecture")
+    for run in runs[:_MOST_LISTED]:
+        line(run.run, run.replicate, [getattr(run, name) for name in _SCORES.values()], run.arch)
+    if len(runs) > _MOST_LISTED:
+        print(f"{'...':>4} and {len(runs) - _MOST_LISTED:,} more runs")
+    if len(runs) > 1:
+        # A mean over only some runs could not be set beside the others.
+        columns = [[getattr(run, name) for run in runs] for name in _SCORES.values()]
+        line("mean", "", [None if None in column else fmean(column) for column in columns], "")
+        line("sd", "", [None if None in column else stdev(column) for column in columns], "")
+
+
+def _print_remarks(runs: Sequence["Run"]) -> None:
+    sources = sum((Counter(run.sources) for run in runs), Counter[str]())
+    origins = {"table": "from the table", "surrogate": "from the surrogate", "train": "run live"}
+    counts = ", ".join(f"{count:,} {origins[source]}" for source, count in sources.items())
+    seconds = sum(run.seconds or 0 for run in runs)
+    duration = f"{seconds / 3600:,.1f} hours" if seconds > 3600 else f"{seconds:,.0f} seconds"
+    print(
+        f"\nTrainings: {counts}." + (f" They stand for {duration} of training." if seconds else "")
+    )
+    if exhausted := sum(run.exhausted for run in runs):
+        print(f"{exhausted} of {len(runs)} runs ended early, having evaluated the whole space.")
+    if skipped := sum(run.skipped for run in runs):
+        print(f"{skipped:,} proposals had no score in these results, and were skipped at no cost.")
+    if any(run.independent_score is None for run in runs):
+        print("A dash means that the table lacks the trainings for that score.")
+    print(f"Content hash of the table: {runs[-1].content_hash}")

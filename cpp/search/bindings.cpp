@@ -1,0 +1,198 @@
+// The extension nasnoise_bench._search. Its stub describes it.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "local_search.hpp"
+#include "sagomea.hpp"
+#include "searchers.hpp"
+#include "table.hpp"
+#include "tpe.hpp"
+
+namespace py = pybind11;
+using namespace nasnoise::search;
+
+namespace {
+
+template <typename T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+class PythonOracle : public Oracle {
+ public:
+  explicit PythonOracle(py::function function) : function_(std::move(function)) {}
+
+  void answer(const std::string& name, std::span<Training> trainings) const override {
+    const py::gil_scoped_acquire gil;
+    std::vector<std::size_t> missing;
+    for (std::size_t cell = 0; cell < trainings.size(); ++cell) {
+      if (trainings[cell].source == Source::kMissing) missing.push_back(cell);
+    }
+    const auto answers =
+        function_(name, missing).cast<std::vector<std::tuple<double, double, int>>>();
+    for (std::size_t i = 0; i < missing.size(); ++i) {
+      const auto [value, seconds, source] = answers.at(i);
+      trainings[missing[i]] = {value, seconds, static_cast<Source>(source)};
+    }
+  }
+
+ private:
+  py::function function_;
+};
+
+void put_all(Table& table, const std::vector<std::string>& names, const Array<std::size_t>& rows,
+             const Array<std::size_t>& columns, const Array<double>& values,
+             const Array<double>& seconds) {
+  for (py::ssize_t i = 0; i < rows.size(); ++i) {
+    table.put(names.at(rows.at(i)), columns.at(i), values.at(i), seconds.at(i));
+  }
+}
+
+// NaN where a training is missing.
+double look_up(const Oracle& oracle, const std::string& name, std::span<Training> trainings) {
+  std::ranges::fill(trainings, Training());
+  oracle.answer(name, trainings);
+  const bool complete =
+      std::ranges::find(trainings, Source::kMissing, &Training::source) == trainings.end();
+  return complete ? mean_value(trainings) : NAN;
+}
+
+py::tuple query(const TableOracle& oracle, const std::string& name) {
+  std::vector<Training> trainings(oracle.cells());
+  const double score = look_up(oracle, name, trainings);
+  py::tuple values(trainings.size());
+  for (std::size_t cell = 0; cell < trainings.size(); ++cell) {
+    values[cell] = trainings[cell].source == Source::kMissing ? NAN : trainings[cell].value;
+  }
+  return py::make_tuple(score, values);
+}
+
+template <typename Namer>
+Array<double> look_up_all(const TableOracle& oracle, py::ssize_t count, Namer write_name) {
+  Array<double> scores(count);
+  double* const out = scores.mutable_data();
+  std::vector<Training> trainings(oracle.cells());
+  std::string name;
+  for (py::ssize_t i = 0; i < count; ++i) {
+    write_name(i, name);
+    out[i] = look_up(oracle, name, trainings);
+  }
+  return scores;
+}
+
+Array<double> scores_of_names(const TableOracle& oracle, const py::list& names) {
+  return look_up_all(oracle, names.size(), [&](py::ssize_t i, std::string& name) {
+    // Anything but plain text is a miss, which the caller then looks into.
+    PyObject* const item = PyList_GET_ITEM(names.ptr(), i);
+    name.clear();
+    if (PyUnicode_Check(item) && PyUnicode_IS_ASCII(item)) {
+      name.append(static_cast<const char*>(PyUnicode_DATA(item)), PyUnicode_GET_LENGTH(item));
+    }
+  });
+}
+
+Array<double> scores_of_genotypes(const TableOracle& oracle, const Array<std::int64_t>& genotypes) {
+  constexpr std::size_t kWidth = 2 * kCells;
+  const std::int64_t* const values = genotypes.data();
+  return look_up_all(oracle, genotypes.size() / kWidth, [&](py::ssize_t i, std::string& name) {
+    name_architecture(std::span<const std::int64_t, kWidth>(values + i * kWidth, kWidth), name);
+  });
+}
+
+py::tuple trajectory(const Evaluator& evaluator) {
+  const auto& [names, scores, trainings] = evaluator.trajectory();
+  const std::vector shape{names.size(), evaluator.cells()};
+  Array<double> values(shape), seconds(shape);
+  Array<std::int8_t> sources(shape);
+  std::ranges::transform(trainings, values.mutable_data(), &Training::value);
+  std::ranges::transform(trainings, seconds.mutable_data(), &Training::seconds);
+  std::ranges::transform(trainings, sources.mutable_data(),
+                         [](const Training& t) { return static_cast<std::int8_t>(t.source); });
+  return py::make_tuple(names, Array<double>(scores.size(), scores.data()), values, seconds,
+                        sources);
+}
+
+void search_without_gil(const std::string& algorithm, Evaluator& evaluator, Generator generator,
+                        const py::function& poll) {
+  struct PollGuard {
+    Evaluator& evaluator;
+    ~PollGuard() { evaluator.set_poll({}); }
+  } guard{evaluator};
+  evaluator.set_poll([&poll] {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    poll();
+  });
+  const py::gil_scoped_release release;
+  search(algorithm, evaluator, generator);
+}
+
+py::tuple sagomea_refits(Evaluator& evaluator, Generator generator) {
+  Refits refits;
+  try {
+    sagomea_with_log(evaluator, generator, refits);
+  } catch (const Finished&) {
+  }
+  return py::make_tuple(refits.kernel == Kernel::kRbf ? "rbf" : "sigmoid", refits.sizes);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_search, module) {
+  py::register_exception<Finished>(module, "BudgetSpent");
+  py::register_local_exception<std::length_error>(module, "SpaceTooLarge");
+
+  py::class_<Generator>(module, "Generator")
+      .def(py::init<std::uint64_t, std::uint64_t>())
+      .def("next", &Generator::next);
+  py::class_<Space, std::shared_ptr<Space>>(module, "Space")
+      .def_static("product", &Space::product)
+      .def_static("listed", &Space::listed)
+      .def_static("architectures", &Space::architectures)
+      .def_property_readonly("cardinalities", &Space::cardinalities)
+      .def("sample", &Space::sample);
+  py::class_<Table, std::shared_ptr<Table>>(module, "Table")
+      .def(py::init<std::size_t>())
+      .def("put", &Table::put)
+      .def("put_all", &put_all);
+
+  py::class_<Oracle, std::shared_ptr<Oracle>>(module, "Oracle");
+  py::class_<PythonOracle, Oracle, std::shared_ptr<PythonOracle>>(module, "PythonOracle")
+      .def(py::init<py::function>());
+  py::class_<TableOracle, Oracle, std::shared_ptr<TableOracle>>(module, "TableOracle")
+      .def(py::init<std::shared_ptr<const Table>, std::vector<std::size_t>>())
+      .def("query", &query)
+      .def("scores_of_names", &scores_of_names)
+      .def("scores_of_genotypes", &scores_of_genotypes);
+
+  py::class_<Evaluator>(module, "Evaluator")
+      .def(py::init<std::shared_ptr<const Space>, std::vector<std::shared_ptr<const Oracle>>,
+                    std::size_t, std::size_t, bool>())
+      .def("score", &Evaluator::score)
+      .def("fitness", &Evaluator::fitness)
+      .def("begin_round",
+           [](Evaluator& self, Generator& generator) { return self.begin_round(generator); })
+      .def("trajectory", &trajectory)
+      .def_property_readonly("spent", &Evaluator::spent)
+      .def_property_readonly("can_pay", &Evaluator::can_pay)
+      .def_property_readonly("exhausted", &Evaluator::exhausted)
+      .def_property_readonly("outside", &Evaluator::outside);
+  module.def("search", &search_without_gil);
+
+  module.def("climb", &climb);
+  module.def("sagomea_refits", &sagomea_refits);
+  py::class_<Svr>(module, "Svr")
+      .def(py::init([](const std::vector<int>& cardinalities, const std::string& kernel) {
+        return Svr(cardinalities, kernel == "rbf" ? Kernel::kRbf : Kernel::kSigmoid);
+      }))
+      .def("add", &Svr::add)
+      .def("fit", [](Svr& self, const std::vector<double>& targets) { self.fit(targets); })
+      .def("predict", &Svr::predict);
+  py::class_<ParzenModel>(module, "ParzenModel")
+      .def(py::init<std::vector<int>>())
+      .def("add", &ParzenModel::add)
+      .def("good_weights", &ParzenModel::good_weights)
+      .def("bad_weights", &ParzenModel::bad_weights);
+}

@@ -1,0 +1,250 @@
+"""The object that `load` returns, and replaying searches on it."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.evaluator import Answer, Evaluator
+from nasnoise_bench.evaluator.landscape import Landscape, Point
+from nasnoise_bench.evaluator.live import LiveTraining
+from nasnoise_bench.evaluator.table_landscape import TableLandscape
+from nasnoise_bench.evaluator.table_scores import TableScores
+from nasnoise_bench.replicates import (
+    SEARCH_SETUPS,
+    STANDARD_REPLICATES,
+    parse_budget,
+    replicate_of_run,
+)
+from nasnoise_bench.search import Run
+from nasnoise_bench.search.searchers import check_searcher, optimize_all
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store import Table, is_table, open_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Benchmark", "load", "replay"]
+
+FALLBACKS = ("error", "surrogate", "train")
+MAX_RUNS = 100_000
+
+
+class Benchmark(ABC):
+    """Scores of architectures, by setup and replicate.
+
+    `setup` defaults to `default_setup`. `fallback` says what answers where the table cannot.
+    """
+
+    name: str
+    space: Any
+    minimize = False
+    default_setup = "cv"
+
+    def __init__(self) -> None:
+        self._landscapes: dict[tuple[str | None, int, str | None], Landscape] = {}
+
+    def query(
+        self, arch: Point, setup: str | None = None, replicate: int = 0, fallback: str | None = None
+    ) -> Answer:
+        return self._landscape(setup, replicate, fallback).answer(arch)
+
+    def query_many(
+        self, archs: Sequence[Point] | NDArray, setup: str | None = None, replicate: int = 0
+    ) -> NDArray[np.float64]:
+        """Stored scores, NaN where a training is missing. `archs` may be an (n, 24) array."""
+        return self._landscape(setup, replicate, "error").scores(archs)
+
+    def evaluator(
+        self,
+        setup: str | None = None,
+        replicate: int = 0,
+        budget: int | str = "4T",
+        fallback: str | None = None,
+    ) -> Evaluator:
+        _check_search_setup(setup)
+        return Evaluator(self._landscape(setup, replicate, fallback), budget)
+
+    @abstractmethod
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row a training."""
+
+    @abstractmethod
+    def content_hash(self, fallback: str | None = None) -> str:
+        """Names the rows that answers under this fallback come from."""
+
+    def close(self) -> None:  # noqa: B027
+        """End the processes of live training, if any were started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Benchmark {self.name}>"
+
+    def _landscape(self, setup: str | None, replicate: int, fallback: str | None) -> Landscape:
+        key = setup, replicate, fallback
+        if key not in self._landscapes:
+            if fallback is not None and fallback not in FALLBACKS:
+                raise InputError(
+                    f"There is no fallback {fallback!r}. Choose one of: {', '.join(FALLBACKS)}."
+                )
+            setup = self.default_setup if setup is None else setup
+            self._landscapes[key] = self._make_landscape(setup, replicate, fallback or "error")
+        return self._landscapes[key]
+
+    @abstractmethod
+    def _make_landscape(self, setup: str, replicate: int, fallback: str) -> Landscape: ...
+
+    def _replicate_of_run(self, run: int, setup: str) -> int:
+        return replicate_of_run(run)
+
+
+class TableBenchmark(Benchmark):
+    def __init__(self, table: Table, live: LiveTraining) -> None:
+        super().__init__()
+        self.name, self.space, self.table = table.name, get_space(table.info.space), table
+        self._live = live
+        self._scores: dict[bool, TableScores] = {}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        return self.table.to_pandas()
+
+    def content_hash(self, fallback: str | None = None) -> str:
+        return self._scores_for(fallback).content_hash()
+
+    def close(self) -> None:
+        self._live.close()
+
+    def _scores_for(self, fallback: str | None) -> TableScores:
+        table = self._live.table if fallback == "train" else self.table
+        if table.user_rows not in self._scores:
+            self._scores[table.user_rows] = TableScores(table)
+        return self._scores[table.user_rows]
+
+    def _make_landscape(self, setup: str, replicate: int, fallback: str) -> Landscape:
+        if fallback == "surrogate":
+            raise InputError(f"{self.name} has no surrogate. Use the fallback error or train.")
+        train = self._live.train if fallback == "train" else None
+        return TableLandscape(self._scores_for(fallback), setup, replicate, train)
+
+
+class ImportedBenchmark(Benchmark):
+    default_setup = "1fold"
+
+    def __init__(self, folder: str | Path) -> None:
+        from nasnoise_bench.evaluator.imported import ImportedScores
+        from nasnoise_bench.formats import load_results
+
+        super().__init__()
+        self._scores = ImportedScores(load_results(folder))
+        results = self._scores.results
+        self.name, self.space, self.minimize = results.name, self._scores.space, results.minimize
+
+    def to_pandas(self) -> "pd.DataFrame":
+        return self._scores.results.frame.copy()
+
+    def content_hash(self, fallback: str | None = None) -> str:
+        return self._scores.content_hash
+
+    def _make_landscape(self, setup: str, replicate: int, fallback: str) -> Landscape:
+        from nasnoise_bench.evaluator.imported import ImportedLandscape
+
+        if fallback != "error":
+            raise InputError(
+                f"{self.name} holds imported results, which have no {fallback} fallback. Leave "
+                "the fallback out."
+            )
+        return ImportedLandscape(self._scores, setup, replicate)
+
+    def _replicate_of_run(self, run: int, setup: str) -> int:
+        return self._scores.replicate_of_run(run, setup)
+
+
+def load(
+    source: str | Path,
+    *,
+    data: str | Path | None = None,
+    user_rows: bool = False,
+    workers: int | None = None,
+    engine: str = "auto",
+    device: str = "cpu",
+) -> Benchmark:
+    """Open a shipped table by name, a table's folder, or a folder of imported results.
+
+    `user_rows` adds your own rows to a shipped table. The other options serve the fallback
+    `train`; `data` is the folder of scans, and is remembered once given.
+    """
+    if not is_table(source):
+        from nasnoise_bench.formats import is_imported
+
+        if is_imported(source):
+            return ImportedBenchmark(source)
+        if Path(source).expanduser().is_file():
+            raise InputError(
+                f"{source} is a file, not a table. If it holds results, make a folder of them "
+                f"first: nasnoise import {shlex.quote(str(source))} -o DIR"
+            )
+    table = open_table(source, user_rows=user_rows)
+    return TableBenchmark(table, LiveTraining(table, data, workers, engine, device))
+
+
+def replay(
+    bench: Benchmark | str | Path,
+    algorithm: str = "sagomea",
+    setup: str | None = None,
+    budget: int | str = "4T",
+    runs: int | None = None,
+    seed: int = 0,
+    *,
+    replicate: int | None = None,
+    fallback: str | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> tuple[Run, ...]:
+    """Search `runs` times: by default 30, or once with the fallback `train`.
+
+    The runs take the replicates in turn, unless `replicate` fixes one. They are spread over
+    `workers` threads, by default one a core, with the same results for any number.
+    """
+    check_replay(algorithm, setup, budget, runs, seed)
+    if not isinstance(bench, Benchmark):
+        bench = load(bench)
+    live = fallback == "train"
+    runs = (1 if live else STANDARD_REPLICATES) if runs is None else runs
+    if workers is not None and workers < 1:
+        raise InputError(f"Cannot work with {workers} workers. Give 1 or more.")
+    setup = bench.default_setup if setup is None else setup
+    replicates = (
+        bench._replicate_of_run(run, setup) if replicate is None else replicate
+        for run in range(runs)
+    )
+    evaluators = [bench.evaluator(setup, number, budget, fallback) for number in replicates]
+    # Live runs take turns, so that none repeats a training; its folds are what runs in parallel.
+    return optimize_all(evaluators, algorithm, seed, 1 if live else workers, progress)
+
+
+def check_replay(
+    algorithm: str, setup: str | None, budget: int | str, runs: int | None, seed: int
+) -> None:
+    """What can be refused before a table is opened or made."""
+    check_searcher(algorithm, seed)
+    _check_search_setup(setup)
+    parse_budget(budget)
+    if runs is not None and not 0 < runs <= MAX_RUNS:
+        raise InputError(f"Cannot make {runs} runs. Choose 1 to {MAX_RUNS:,}.")
+
+
+def _check_search_setup(setup: str | None) -> None:
+    if setup not in (None, *SEARCH_SETUPS):
+        raise InputError(
+            f"A search cannot use the setup {setup!r}. Choose one of: {', '.join(SEARCH_SETUPS)}."
+        )

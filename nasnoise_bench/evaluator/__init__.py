@@ -1,0 +1,8 @@
+"""Answers from a table or its fallback, and the budget and trajectory of a run."""
+
+from nasnoise_bench._search import BudgetSpent
+from nasnoise_bench.evaluator.budgeted import Evaluator
+from nasnoise_bench.evaluator.landscape import Answer
+from nasnoise_bench.evaluator.trajectory import Trajectory
+
+__all__ = ["Answer", "BudgetSpent", "Evaluator", "Trajectory"]

@@ -1,0 +1,27 @@
+"""Where a table's scans were last found. It is noted in the user's store, since tables travel."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from nasnoise_bench.store import TableInfo
+from nasnoise_bench.store.files import write_new
+from nasnoise_bench.store.locations import user_store
+
+
+def remember_scans(info: TableInfo, folder: str | Path) -> None:
+    note = _note(info)
+    with suppress(OSError):  # Without a writable home, users give the folder each time.
+        note.parent.mkdir(parents=True, exist_ok=True)
+        write_new(note, os.fsencode(Path(folder).expanduser().resolve()), staging=note.parent)
+
+
+def recall_scans(info: TableInfo) -> Path | None:
+    with suppress(OSError):
+        folder = Path(os.fsdecode(_note(info).read_bytes()))
+        return folder if folder.is_dir() else None
+    return None
+
+
+def _note(info: TableInfo) -> Path:
+    return user_store().parent / "scans" / f"{info.fingerprint}.path"

@@ -1,0 +1,133 @@
+"""One of our tables under one setup and replicate, with its fallback."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence, Sized
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench import _search
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.evaluator.landscape import (
+    SOURCES,
+    Answer,
+    Landscape,
+    Point,
+    Variables,
+    indices_of,
+)
+from nasnoise_bench.evaluator.misses import describe_miss
+from nasnoise_bench.evaluator.table_scores import TableScores
+from nasnoise_bench.replicates import Replicate, setup_cells
+from nasnoise_bench.space import Block, Move, Space, canonical, genotype_of, get_space
+from nasnoise_bench.space.genotype import CELLS
+from nasnoise_bench.store import Row
+
+# Trains an architecture on some cells, and returns their stored rows in that order.
+Train = Callable[[str, Sequence[Replicate]], Sequence[Row]]
+
+
+class TableLandscape(Landscape):
+    def __init__(self, scores: TableScores, setup: str, replicate: int, train: Train | None):
+        cells = setup_cells(setup, replicate)
+        self.setup, self.replicate, self.cells = setup, replicate, len(cells)
+        self._scores = scores
+        self._space = get_space(scores.table.info.space)
+        self._table = scores.oracle(cells)
+        self._all_stored = ("table",) * len(cells)
+        self._independent = setup_cells("independent", replicate)
+        self.space = _search.Space.architectures(self._space.choices)
+        self.variables = _variables(self._space)
+        last = partial(_train, scores, train) if train else partial(_refuse, scores, setup)
+        self.chain = [
+            self._table,
+            _search.PythonOracle(lambda arch, missing: last(arch, [cells[i] for i in missing])),
+        ]
+
+    def key(self, point: Point) -> str:
+        if isinstance(point, str):
+            # A baseline has rows under a name that is no architecture string.
+            if point.isascii() and not all(map(math.isnan, self._table.query(point)[1])):
+                return point
+        elif isinstance(point, Mapping) or (
+            isinstance(point, Sized) and len(point) == len(self.variables) < 2 * CELLS
+        ):
+            return self._space.decode(indices_of(point, self.variables))
+        return canonical(point)  # type: ignore[arg-type]
+
+    def genotype(self, key: str) -> tuple[int, ...]:
+        return genotype_of(key)
+
+    def answer(self, point: Point) -> Answer:
+        if type(point) is str and point.isascii():
+            score, values = self._table.query(point)
+            if score == score:
+                return Answer(point, score, values, self._all_stored)
+        return super().answer(point)
+
+    def scores(self, points: Sequence[Point] | NDArray) -> NDArray[np.float64]:
+        if isinstance(points, np.ndarray) and points.ndim == 2:
+            return self._scores_of_genotypes(points)
+        points = points.tolist() if isinstance(points, np.ndarray) else list(points)
+        scores = self._table.scores_of_names(points)
+        missed = np.flatnonzero(np.isnan(scores))
+        scores[missed] = self._table.scores_of_names([self.key(points[i]) for i in missed])
+        return scores
+
+    def held_out(self, arch: str) -> tuple[float | None, float | None]:
+        independent, _ = self._scores.oracle(self._independent).query(arch)
+        if math.isnan(independent):
+            return None, None
+        # With fewer test subjects than groups, some cells have none to score.
+        _, tested = self._scores.test_oracle(self._independent).query(arch)
+        tested = tuple(value for value in tested if not math.isnan(value))
+        return independent, math.fsum(tested) / len(tested) if tested else None
+
+    def content_hash(self) -> str:
+        return self._scores.content_hash()
+
+    def _scores_of_genotypes(self, genotypes: NDArray) -> NDArray[np.float64]:
+        if genotypes.shape[1] == 2 * CELLS and np.issubdtype(genotypes.dtype, np.integer):
+            try:
+                return self._table.scores_of_genotypes(genotypes)
+            except ValueError:
+                pass  # The slow way says which row is wrong, and how.
+        return self._table.scores_of_names([self.key(row) for row in genotypes.tolist()])
+
+
+def _variables(space: Space) -> Variables:
+    variables = {}
+    for position, values in enumerate(space.choices):
+        kind = Move if position < CELLS else Block
+        if len(values) > 1:
+            name = f"{kind.__name__.lower()}{position % CELLS + 1:02}"
+            variables[name] = tuple(kind(value).name.lower() for value in values)
+    return variables
+
+
+def _check_member(scores: TableScores, arch: str) -> None:
+    space = get_space(scores.table.info.space)
+    if arch not in space:
+        raise InputError(
+            f"{arch} is not in the space {space.name} of the table {scores.table.name}. Its "
+            "networks have four cells: down; normal or down; normal or up; up. Each takes any "
+            f"block, as in {space.sample()}."
+        )
+
+
+def _train(
+    scores: TableScores, train: Train, arch: str, cells: Sequence[Replicate]
+) -> list[tuple[float, float, int]]:
+    _check_member(scores, arch)
+    rows = train(arch, cells)
+    for row in rows:
+        scores.add(row)
+    return [(row.dice, row.seconds, SOURCES.index("train")) for row in rows]
+
+
+def _refuse(
+    scores: TableScores, setup: str, arch: str, cells: Sequence[Replicate]
+) -> list[tuple[float, float, int]]:
+    _check_member(scores, arch)
+    raise InputError(describe_miss(scores, setup, arch, cells))

@@ -1,0 +1,38 @@
+"""TPE by the hyperopt package, under the rules that all our searchers follow."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from nasnoise_bench import _search
+from nasnoise_bench.errors import require_extra
+from nasnoise_bench.evaluator import BudgetSpent, Evaluator
+
+RANDOM_STARTS = 20
+
+
+def hyperopt_tpe(
+    evaluator: Evaluator, generator: _search.Generator, poll: Callable[[], None]
+) -> None:
+    """Asks and tells, since `fmin` cannot take a forced trial and logs every exception."""
+    require_extra("hyperopt", "hyperopt")
+    import hyperopt
+
+    native, space = evaluator._native, evaluator._landscape.space
+    sizes = {f"x{i}": size for i, size in enumerate(evaluator.cardinalities)}
+    prior = [hyperopt.hp.choice(label, range(size)) for label, size in sizes.items()]
+    domain, trials = hyperopt.Domain(None, prior), hyperopt.Trials()
+    with suppress(BudgetSpent):
+        while True:
+            poll()
+            genotype = native.begin_round(generator)
+            if genotype is None and len(trials) < RANDOM_STARTS:
+                genotype = space.sample(generator)  # Only we know what imported results hold.
+            suggest = hyperopt.tpe.suggest if genotype is None else hyperopt.rand.suggest
+            [trial] = suggest(trials.new_trial_ids(1), domain, trials, generator.next() >> 32)
+            if genotype is None:
+                genotype = [int(trial["misc"]["vals"][label][0]) for label in sizes]
+            trial["misc"]["vals"] = {k: [v] for k, v in zip(sizes, genotype, strict=True)}
+            trial["result"] = {"status": hyperopt.STATUS_OK, "loss": -native.fitness(genotype)}
+            trial["state"] = hyperopt.JOB_STATE_DONE
+            trials.insert_trial_doc(trial)
+            trials.refresh()

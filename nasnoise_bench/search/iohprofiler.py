@@ -1,0 +1,54 @@
+"""Logs as IOHexperimenter's Analyzer writes them. Their "evaluations" are our trainings."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from nasnoise_bench.search.run import Run
+
+# Readers choose their parser by this: the release of IOHexperimenter whose layout we follow.
+IOH_VERSION = "0.4.2"
+
+
+def write_logs(runs: Sequence[Run], folder: Path, table: str) -> None:
+    first = runs[0]
+    # Tools tell problems apart by this number.
+    number = zlib.crc32(table.encode(errors="replace")) % 10**6
+    data = Path(f"data_f{number}") / f"IOHprofiler_f{number}_DIM{len(first.genotype)}.dat"
+    document = {
+        "version": IOH_VERSION,
+        "suite": "nasnoise-bench",
+        "function_id": number,
+        "function_name": table,
+        "maximization": not first.trajectory.minimize,
+        "algorithm": {"name": "-".join(filter(None, (first.algorithm, first.setup))), "info": ""},
+        "attributes": ["evaluations", "raw_y"],
+        "scenarios": [
+            {
+                "dimension": len(first.genotype),
+                "path": data.as_posix(),
+                "runs": [_describe(run) for run in runs],
+            }
+        ],
+    }
+    (folder / data).parent.mkdir(parents=True, exist_ok=True)
+    (folder / data).write_text("".join(map(_improvements, runs)))
+    (folder / f"IOHprofiler_f{number}.json").write_text(json.dumps(document, indent=1) + "\n")
+
+
+def _describe(run: Run) -> dict[str, object]:
+    found_at = int(run.trajectory.trainings[run.trajectory.elitists[-1]])
+    return {
+        "instance": (run.replicate or 0) + 1,
+        "evals": run.trainings,
+        "best": {"evals": found_at, "y": run.search_score, "x": run.genotype},
+    }
+
+
+def _improvements(run: Run) -> str:
+    """Each new best score, and the last evaluation whatever it gave."""
+    trajectory = run.trajectory
+    logged = sorted({*trajectory.elitists.tolist(), len(trajectory) - 1})
+    rows = zip(trajectory.trainings[logged], trajectory.scores[logged], strict=True)
+    return "evaluations raw_y\n" + "".join(f"{spent} {score:.10f}\n" for spent, score in rows)

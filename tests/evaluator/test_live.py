@@ -1,0 +1,110 @@
+"""The fallback `train`, with real trainings of a tiny profile on a phantom."""
+
+import re
+import shlex
+import shutil
+from importlib.resources import files
+
+import pytest
+
+import nasnoise_bench as nb
+from nasnoise_bench.data.phantom import write_phantom
+from nasnoise_bench.generate.trainer import Choices, Trainer, create_table_from_scans
+from nasnoise_bench.store import locations, open_table
+
+TINY = {
+    "epochs": 2,
+    "steps_per_epoch": 2,
+    "batch": 2,
+    "averaged_epochs": 1,
+    "checkpoints": [2],
+    "window": [16, 16],
+}
+LIVE = ("--algorithm", "ls", "--setup", "1fold", "--fallback", "train", "--workers", 1, "--json")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("NASNOISE_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="module")
+def scans(tmp_path_factory):
+    return write_phantom(tmp_path_factory.mktemp("scans") / "phantom", cases=6)
+
+
+@pytest.fixture(scope="module")
+def profile(tmp_path_factory):
+    text = (files("nasnoise_bench.training") / "profiles/small.toml").read_text()
+    for key, value in TINY.items():
+        text = re.sub(f"(?m)^{key} = .*", f"{key} = {value}", text)
+    path = tmp_path_factory.mktemp("profile") / "tiny.toml"
+    path.write_text(text)
+    return path
+
+
+@pytest.fixture
+def table(tmp_path, scans, profile):
+    return create_table_from_scans(tmp_path / "my table", scans, Choices(profile=profile))
+
+
+def test_a_live_search_starts_from_nothing_and_keeps_its_rows(nasnoise, tmp_path, scans, profile):
+    def search(budget, *more):
+        [run] = nasnoise("search", tmp_path / "new", "--budget", budget, *LIVE, *more).json["runs"]
+        return run
+
+    first = search(8, "--data", scans, "--profile", profile, "--space", "full")
+    assert first["sources"] == {"table": 0, "surrogate": 0, "train": 8}
+    assert (first["independent_score"], first["test_score"]) == (None, None)
+    table = open_table(tmp_path / "new")
+    assert table.to_pandas()["dice"].max() == first["search_score"]
+    assert len(table.samples()["search"]) == 8
+    assert first["content_hash"] == table.content_hash()
+
+    assert search(8) == first | {"sources": {"table": 8, "surrogate": 0, "train": 0}}
+    # The scans are remembered, though not in the table.
+    assert search(11)["sources"] == {"table": 8, "surrogate": 0, "train": 3}
+    stored = b"".join(path.read_bytes() for path in table.folder.rglob("*") if path.is_file())
+    assert bytes(scans) not in stored
+
+
+def test_an_interrupted_search_repeats_its_path_for_free(table, scans, monkeypatch):
+    train, calls = Trainer.train, []
+
+    def interrupted(trainer, jobs):
+        calls.append(jobs)
+        if len(calls) == 4:
+            raise KeyboardInterrupt
+        return train(trainer, jobs)
+
+    monkeypatch.setattr(Trainer, "train", interrupted)
+    with nb.load(table.folder, data=scans, workers=1) as bench, pytest.raises(KeyboardInterrupt):
+        nb.replay(bench, "gomea", "1fold", 6, fallback="train")
+    with nb.load(table.folder, workers=1) as bench:
+        [run] = nb.replay(bench, "gomea", "1fold", 6, fallback="train")
+    assert run.trajectory.sources.ravel().tolist() == ["table"] * 3 + ["train"] * 3
+
+
+def test_the_command_in_a_miss_trains_the_missing_cells(nasnoise, table, scans):
+    with nb.load(table.folder, data=scans, workers=1) as bench:
+        first = bench.query("dV-uV", "1fold", 2, fallback="train")
+        assert first.sources == ("train",)
+        assert bench.query("dV-uV", "1fold", 2).sources == ("table",)
+    command = re.search("nasnoise (generate .*)", nasnoise("query", table.folder, "dV-uV").err)[1]
+    arguments = [scans if word == "SCANS" else word for word in shlex.split(command)]
+    assert nasnoise(*arguments, "--workers", 1, "--json").json["trained"] == 4
+    assert nb.load(table.folder).query("dV-uV").values[2] == first.score
+
+
+def test_a_shipped_table_stays_as_it_is(table, scans, tmp_path, monkeypatch):
+    shutil.copytree(table.folder, tmp_path / "shipped" / "tiny")
+    monkeypatch.setattr(locations, "shipped_folder", lambda: tmp_path / "shipped")
+    with nb.load("tiny", data=scans, workers=2) as bench:
+        bench.query("dV-uV", "1fold", 1, fallback="train")
+        answer = bench.query("dV-uV", "cv", fallback="train")
+        assert answer.sources == ("train", "table", "train", "train", "train")
+        with pytest.raises(nb.InputError, match="--user-rows"):
+            bench.query("dV-uV", "cv")
+    assert len(open_table("tiny").read()) == 0
+    assert nb.load("tiny", user_rows=True).query("dV-uV").values == answer.values
+    assert nb.load("tiny").query("dV-uV", fallback="train").sources == ("table",) * 5

@@ -1,0 +1,186 @@
+"""What every searcher must do."""
+
+import doctest
+import math
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import nasnoise_bench as nb
+from nasnoise_bench.evaluator import Evaluator
+from nasnoise_bench.search import ALGORITHMS, optimize, searchers
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+ARCHS = get_space("core").architectures
+SCORES = np.random.default_rng(0).uniform(0.5, 0.9, (len(ARCHS), 30))
+
+
+@pytest.fixture(params=ALGORITHMS)
+def algorithm(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_synthetic_table(tmp_path_factory.mktemp("core"), ARCHS, SCORES).folder
+
+
+@pytest.fixture(scope="module")
+def bench(folder):
+    return nb.load(folder)
+
+
+def bumpy(genotype):
+    return sum(math.sin(3 * position + value) for position, value in enumerate(genotype))
+
+
+def search(function, cardinalities, budget, algorithm, **options):
+    calls = []
+
+    def counted(genotype):
+        calls.append(genotype)
+        return function(genotype)
+
+    return optimize(
+        Evaluator.of_function(counted, cardinalities, budget, **options), algorithm
+    ), calls
+
+
+@pytest.mark.parametrize("budget", [1, 47])
+def test_the_budget_is_spent_exactly_and_repeats_are_free(algorithm, budget):
+    run, calls = search(bumpy, [2, 3, 4, 3], budget, algorithm)
+    assert len(calls) == len(set(calls)) == run.trainings == budget
+    assert run.genotype == max(calls, key=bumpy)
+    assert run.search_score == bumpy(run.genotype)
+    assert not run.exhausted
+
+
+def test_no_evaluation_starts_that_cannot_be_paid_for(algorithm, bench):
+    [run] = nb.replay(bench, algorithm, "3cv", budget=404, runs=1)
+    assert (run.evaluations, run.trainings) == (26, 390)
+    assert len(set(run.trajectory.archs)) == 26
+
+
+@pytest.mark.parametrize("cardinalities", [[1], [7], [2, 1, 3, 2]])
+def test_an_exhausted_space_ends_the_run(algorithm, cardinalities):
+    run, calls = search(bumpy, cardinalities, 1000, algorithm)
+    assert run.exhausted
+    assert sorted(calls) == list(np.ndindex(*cardinalities))
+
+
+@pytest.mark.parametrize("algorithm", ["random", "ls", "gomea", "tpe"])
+def test_equivalent_genotypes_are_one_evaluation(algorithm, bench):
+    [run] = nb.replay(bench, algorithm, "1fold", budget="8T", runs=1)
+    assert run.exhausted
+    assert sorted(run.trajectory.archs) == list(ARCHS)
+    assert run.arch == ARCHS[SCORES[:, 0].argmax()]
+
+
+@pytest.mark.parametrize("level", [0.0, -3.0])
+def test_flat_fitness_keeps_the_first_evaluation(algorithm, level):
+    run, calls = search(lambda _: level, [3] * 6, 40, algorithm)
+    assert len(calls) == 40
+    assert run.genotype == calls[0]
+
+
+def test_the_sign_and_direction_of_fitness_do_not_matter(algorithm):
+    _, positive = search(sum, [4] * 6, 45, algorithm)
+    _, negative = search(lambda genotype: sum(genotype) - 100, [4] * 6, 45, algorithm)
+    run, minimized = search(lambda genotype: -sum(genotype), [4] * 6, 45, algorithm, minimize=True)
+    assert positive == negative == minimized
+    assert run.search_score == -max(map(sum, positive))
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf, None, "0.5"])
+def test_a_score_must_be_a_finite_number(algorithm, value):
+    with pytest.raises(nb.InputError, match="finite number"):
+        search(lambda _: value, [3, 3], 5, algorithm)
+
+
+@pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt])
+def test_exceptions_pass_through_and_cost_nothing(algorithm, kind):
+    error = kind("from the function")
+
+    def failing(genotype):
+        if evaluator.spent == 25:
+            raise error
+        return bumpy(genotype)
+
+    evaluator = Evaluator.of_function(failing, [3] * 6, 50)
+    with pytest.raises(kind) as caught:
+        optimize(evaluator, algorithm)
+    assert caught.value is error
+    assert len(evaluator.trajectory) == 25
+
+
+def test_a_search_goes_on_from_what_its_evaluator_has_seen(algorithm):
+    evaluator = Evaluator.of_function(bumpy, [2, 2, 3], 20)
+    for genotype in list(np.ndindex(2, 2, 3))[:9]:
+        evaluator(genotype)
+    assert optimize(evaluator, algorithm).evaluations == 12
+
+
+def test_seeds_and_runs_differ_but_threads_change_nothing(algorithm, bench):
+    def paths(seed, workers):
+        runs = nb.replay(bench, algorithm, "1fold", 30, 3, seed, replicate=0, workers=workers)
+        return [run.trajectory.archs for run in runs]
+
+    assert paths(0, workers=1) == paths(0, workers=3)
+    assert len({*paths(0, workers=2), *paths(1, workers=2)}) == 6
+
+
+def test_another_process_takes_the_same_paths(bench, folder):
+    paths = f"[nb.replay(bench, a, 'cv', 200, 1, 7)[0].trajectory.archs for a in {ALGORITHMS}]"
+    program = f"import sys, nasnoise_bench as nb; bench = nb.load(sys.argv[1]); print({paths})"
+    printed = subprocess.check_output([sys.executable, "-c", program, folder], text=True)
+    assert printed.strip() == str(eval(paths, {"nb": nb, "bench": bench}))
+
+
+@pytest.fixture(scope="module")
+def other_independent_cells(tmp_path_factory):
+    scores = np.hstack([SCORES[:, :15], 1 - SCORES[:, 15:]])
+    return nb.load(write_synthetic_table(tmp_path_factory.mktemp("other"), ARCHS, scores).folder)
+
+
+def test_independent_cells_do_not_steer_a_search(algorithm, bench, other_independent_cells):
+    [ours], [theirs] = (
+        nb.replay(table, algorithm, "3cv", 600, 1) for table in (bench, other_independent_cells)
+    )
+    assert ours.trajectory.archs == theirs.trajectory.archs
+    assert ours.independent_score == pytest.approx(1 - theirs.independent_score)
+    with pytest.raises(nb.InputError, match="1fold, cv, 3cv"):
+        nb.replay(bench, algorithm, "independent")
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_stops_runs_that_stay_in_cpp(bench, workers):
+    interrupt = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
+    reports = []
+
+    def progress(done, total):
+        if not reports:
+            interrupt.start()
+        reports.append(done / total)
+
+    with pytest.raises(KeyboardInterrupt):
+        nb.replay(bench, "sagomea", "1fold", "8T", 500, workers=workers, progress=progress)
+    count = len(reports)
+    time.sleep(0.25)
+    assert len(reports) == count
+    assert reports[-1] < 0.5
+
+
+def test_a_space_too_large_for_linkage_is_refused():
+    with pytest.raises(nb.InputError, match="too large for gomea"):
+        search(sum, [5000, 5000], 5, "gomea")
+
+
+def test_the_docstring_example():
+    assert doctest.testmod(searchers) == (0, 2)

@@ -1,0 +1,109 @@
+"""The search command, and what it writes."""
+
+import json
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import ioh
+import pandas as pd
+import pytest
+
+import nasnoise_bench as nb
+from nasnoise_bench.evaluator import Evaluator
+from nasnoise_bench.search import optimize, write_runs
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    archs = get_space("core").architectures
+    return write_synthetic_table(tmp_path_factory.mktemp("core"), archs).folder
+
+
+def test_the_summary_and_trajectories_agree_with_queries(nasnoise, folder, tmp_path):
+    command = "search", folder, "--algorithm", "gomea", "--budget", 100, "--runs", 8
+    document = nasnoise(*command, "--json", "-o", tmp_path / "out").json
+    assert json.loads((tmp_path / "out/search.json").read_text()) == document
+    assert [run["replicate"] for run in document["runs"]] == [0, 5, 10, 15, 20, 25, 1, 6]
+    bench, frame = nb.load(folder), pd.read_parquet(tmp_path / "out/trajectories.parquet")
+    printed = nasnoise(*command).out
+    for run, (_, rows) in zip(document["runs"], frame.groupby("run"), strict=True):
+        replicate = run["replicate"]
+        assert rows["trainings"].tolist() == list(range(5, 101, 5))
+        assert rows["score"].tolist() == bench.query_many(rows["arch"], "cv", replicate).tolist()
+        assert rows["search_score"].tolist() == rows["score"].cummax().tolist()
+        independent = bench.query_many(rows["best_arch"], "independent", replicate).tolist()
+        assert rows["independent_score"].tolist() == independent
+        assert (run["arch"], run["independent_score"]) == (
+            rows["best_arch"].iloc[-1],
+            independent[-1],
+        )
+        assert re.search(
+            f"{run['search_score']:.4f} +{independent[-1]:.4f} .*{run['arch']}", printed
+        )
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+def test_the_logs_are_those_that_ioh_writes(tmp_path, minimize):
+    def function(genotype):
+        return sum((3 * i + value) % 5 for i, value in enumerate(genotype)) / 7
+
+    runs = [
+        optimize(Evaluator.of_function(function, [4] * 6, 30, minimize=minimize), "ls", seed=seed)
+        for seed in range(2)
+    ]
+    write_runs(runs, tmp_path, "steps")
+
+    direction = ioh.OptimizationType.MIN if minimize else ioh.OptimizationType.MAX
+    name = f"steps{minimize}"
+    problem = ioh.wrap_problem(function, name, ioh.ProblemClass.INTEGER, 6, 1, direction, 0, 3)
+    logger = ioh.logger.Analyzer(
+        root=str(tmp_path), folder_name="ioh", algorithm_name="ls", algorithm_info=""
+    )
+    problem.attach_logger(logger)
+    for run in runs:
+        for arch in run.trajectory.archs:
+            problem([int(value) for value in arch.split(",")])
+        problem.reset()
+    logger.close()
+
+    def read(folder):
+        [path] = folder.glob("IOHprofiler_f*.json")
+        document = json.loads(path.read_text())
+        data = (folder / document["scenarios"][0].pop("path")).read_text()
+        return document | dict.fromkeys(("version", "suite", "function_id", "function_name")), data
+
+    assert read(tmp_path / "iohprofiler") == read(tmp_path / "ioh")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--algorithm", "annealing"], "random, ls, gomea"),
+        (["--budget", "lots"], "not a budget"),
+        (["--budget", 4], "takes 5 trainings"),
+        (["--runs", 0], "Choose 1 to"),
+        (["--seed", -1], "not a seed"),
+        (["--replicate", -1], "0 to 29"),
+        (["--space", "full"], "describe a new table"),
+        (["-o", __file__], "not a folder"),
+    ],
+)
+def test_bad_searches_get_a_message(nasnoise, folder, arguments, message):
+    outcome = nasnoise("search", folder, *arguments)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_spends_its_budget_and_finds_what_we_log(example, folder, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(example), str(folder)])
+    names = runpy.run_path(str(example))
+    evaluator = names["evaluator"]
+    assert evaluator.spent == evaluator.budget
+    assert names["best_score"] == evaluator.trajectory.scores.max()
