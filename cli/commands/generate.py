@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from typer import Argument, Option
 
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.errors import InputError
 
 if TYPE_CHECKING:

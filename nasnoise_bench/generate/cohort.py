@@ -94,6 +94,10 @@ def row_maker_for(
 def _profile(table: Table | None, choices: Choices) -> Profile:
     if table is None or choices.profile is not None:
         return load_profile(choices.profile or DEFAULT_PROFILE)
+    return profile_of(table)
+
+
+def profile_of(table: Table) -> Profile:
     if table.info.recipe != RECIPE_VERSION:
         raise InputError(
             f"{table.folder} was trained with recipe {table.info.recipe}, and this version trains "

@@ -75,6 +75,11 @@ class TableInfo:
         training = tuple(case.id for case in self.dataset.cases if case.id not in held_out)
         return training, validation, self.test_groups[replicate.test_group]
 
+    def scored(self, partition: int, fold: int) -> tuple[str, ...]:
+        """The cases whose voxel counts a row of this cell holds."""
+        _, validation, test = self.split(Replicate.of_cell(partition, fold))
+        return validation + test
+
     def reference(self, ids: Iterable[str]) -> NDArray[np.int64]:
         """Reference voxels, of shape (cases, foreground classes)."""
         counts = [self.cases_by_id[case].reference for case in ids]

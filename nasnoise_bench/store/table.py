@@ -49,13 +49,13 @@ class Table:
         if unknown := [name for name in columns if name not in SCHEMA.names]:
             raise InputError(f"There is no column {unknown[0]!r}. Choose from {SCHEMA.names}.")
         if sample is None:
-            return self._read(TRAININGS, columns)
+            return self.read_kind(TRAININGS, columns)
         import pyarrow.compute as pc
 
         samples = self.samples()
         if sample not in samples:
             raise InputError(f"{self.name} has no sample {sample!r}. It has: {list(samples)}.")
-        rows = self._read(TRAININGS, list(dict.fromkeys([*columns, "arch"])))
+        rows = self.read_kind(TRAININGS, list(dict.fromkeys([*columns, "arch"])))
         return rows.filter(pc.is_in(rows["arch"], pa.array(samples[sample]))).select(columns)
 
     def to_pandas(
@@ -81,7 +81,7 @@ class Table:
 
     def planned_samples(self) -> dict[str, list[str]]:
         """As `samples`, but with the architectures that have no row yet."""
-        pairs = self._read(SAMPLES, SAMPLES.schema.names)
+        pairs = self.read_kind(SAMPLES)
         found: dict[str, list[str]] = {}
         for sample, arch in zip(*pairs.to_pydict().values(), strict=True):
             found.setdefault(sample, []).append(arch)
@@ -118,23 +118,25 @@ class Table:
         """Spell out the folds that table.json does not list, for readers without this package."""
         new = {partition for partition in partitions if partition >= STANDARD_PARTITIONS}
         if new:
-            new -= set(self._read(FOLD_LISTS, ["partition"])["partition"].to_pylist())
+            new -= set(self.read_kind(FOLD_LISTS, ["partition"])["partition"].to_pylist())
+        if new:
+            self.writable().shards(FOLD_LISTS).write(self.fold_rows(new))
+
+    def fold_rows(self, partitions: Iterable[int]) -> pa.Table:
         records = [
             {"partition": partition, "fold": fold, "case": case}
-            for partition in new
+            for partition in sorted(partitions)
             for fold, cases in enumerate(self.info.folds(partition))
-            for case in cases
+            for case in sorted(cases)
         ]
-        if records:
-            self.writable().shards(FOLD_LISTS).write(
-                pa.Table.from_pylist(records, FOLD_LISTS.schema)
-            )
+        return pa.Table.from_pylist(records, FOLD_LISTS.schema)
 
     def writable(self) -> "Table":
         """This table, or for a shipped one its counterpart in the user's store."""
         return create_table(self.write_folder, self.info) if self.shipped else self
 
-    def _read(self, kind: Kind, columns: list[str]) -> pa.Table:
+    def read_kind(self, kind: Kind, columns: Sequence[str] | None = None) -> pa.Table:
+        columns = list(kind.schema.names if columns is None else columns)
         if not (self.shipped and self.user_rows and self.write_folder.is_dir()):
             return self.shards(kind).read(columns)
         needed = list(dict.fromkeys([*columns, *kind.key]))

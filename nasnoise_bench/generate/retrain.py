@@ -1,0 +1,162 @@
+"""Whether stored rows come out again."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nasnoise_bench.data.scans import Progress
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.cohort import Notify, profile_of, row_maker_for, warn
+from nasnoise_bench.generate.executor import Failure
+from nasnoise_bench.generate.pool import WorkerPool, count_workers
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.store import Job, Row, Table
+from nasnoise_bench.store.repeats import why_different
+from nasnoise_bench.store.rows import MAX_INDEX, from_arrow
+from nasnoise_bench.store.verify import BASELINES
+from nasnoise_bench.training.train import resolve_engine
+
+# How rarely a sound table may be called faulty.
+_FALSE_ALARM = 0.001
+
+
+@dataclass(frozen=True)
+class Drift:
+    """New minus stored Dice, over the rows that another engine or other batches trained."""
+
+    rows: int
+    rms_difference: float
+    rms_seed_difference: float  # of the same trainings here, between two seeds
+    within_seed_noise: bool  # False only on clear evidence, which takes at least 10 rows
+    mean_shift: float
+    interval: tuple[float, float] | None  # 95%, of the mean shift
+    mean_shifts: bool
+
+
+@dataclass(frozen=True)
+class Retrained:
+    engine: str
+    retrained: int
+    identical: int
+    drift: Drift | None
+    problems: tuple[str, ...]
+
+
+def retrain(
+    table: Table,
+    data: str | Path,
+    count: int,
+    *,
+    seed: int = 0,
+    engine: str = "auto",
+    device: str = "cpu",
+    workers: int | None = None,
+    progress: Progress | None = None,
+    notify: Notify = warn,
+) -> Retrained:
+    """Train `count` random rows again, and store nothing."""
+    stored = _choose(table, count, seed)
+    if engine == "auto":
+        usual = Counter(row.engine for row in stored).most_common(1)[0][0]
+        with suppress(InputError):
+            engine = resolve_engine(usual, device, profile_of(table).schedule)
+    workers = count_workers(workers, device)
+    maker = row_maker_for(table, data, engine=engine, device=device, notify=notify)
+    problems: list[str] = []
+    with closing(WorkerPool(maker, workers)) as pool:
+        again = _train(pool, [row.job for row in stored], problems, progress)
+        pairs = [(row, again[row.job]) for row in stored if row.job in again]
+        causes = [why_different(*pair) for pair in pairs]
+        # Chosen by what trained them and not by how they came out, which would bias the drift.
+        foreign = [(old, new) for old, new in pairs if not _must_repeat(old, new)]
+        if all(old.same_results(new) for old, new in foreign):
+            foreign = []
+        reseeded = _train(pool, [_reseeded(old.job) for old, _ in foreign], problems, progress)
+    for (old, new), cause in zip(pairs, causes, strict=True):
+        if cause in ("conflict", "stream"):
+            problems.append(_describe(old, new))
+    scores = [
+        (old.dice, new.dice, reseeded[_reseeded(old.job)].dice)
+        for old, new in foreign
+        if _reseeded(old.job) in reseeded
+    ]
+    drift = measure_drift(*np.array(scores).T) if scores else None
+    if drift and not drift.within_seed_noise:
+        problems.append(
+            f"On {maker.engine}, rows differ from the stored ones by more than seeds do."
+        )
+    return Retrained(maker.engine, len(pairs), causes.count("same"), drift, tuple(problems))
+
+
+def measure_drift(stored: np.ndarray, again: np.ndarray, reseeded: np.ndarray) -> Drift:
+    from scipy import stats
+
+    change, noise = again - stored, reseeded - again
+    larger = stats.binomtest(
+        int(np.sum(abs(change) > abs(noise))), len(change), alternative="greater"
+    )
+    shift, interval = float(change.mean()), None
+    if len(change) > 1:
+        margin = float(stats.t.ppf(0.975, len(change) - 1) * stats.sem(change))
+        interval = shift - margin, shift + margin
+    return Drift(
+        rows=len(change),
+        rms_difference=float(np.sqrt(np.mean(change**2))),
+        rms_seed_difference=float(np.sqrt(np.mean(noise**2))),
+        within_seed_noise=bool(larger.pvalue > _FALSE_ALARM),
+        mean_shift=shift,
+        interval=interval,
+        mean_shifts=interval is not None and not interval[0] <= 0 <= interval[1],
+    )
+
+
+def _choose(table: Table, count: int, seed: int) -> list[Row]:
+    rows = table.read()
+    baselines = set(table.planned_samples().get(BASELINES, ()))
+    numbers = [n for n, arch in enumerate(rows["arch"].to_pylist()) if arch not in baselines]
+    if count < 1 or not numbers:
+        raise InputError(
+            f"Cannot retrain {count} of the {len(numbers)} rows of {table.name}. Ask for at least "
+            "one, of a table that has some."
+        )
+    chosen = random.Random(seed).sample(numbers, min(count, len(numbers)))
+    return sorted(from_arrow(rows.take(chosen)), key=lambda row: row.replicate)
+
+
+def _train(
+    pool: WorkerPool, jobs: Sequence[Job], problems: list[str], progress: Progress | None
+) -> dict[Job, Row]:
+    rows = {}
+    for done, outcome in enumerate(filter(None, pool.run(jobs)), start=1):
+        if isinstance(outcome, Failure):
+            problems.append(str(outcome))
+        else:
+            rows[outcome.job] = outcome
+        if progress:
+            progress(done, len(jobs))
+    return rows
+
+
+def _must_repeat(old: Row, new: Row) -> bool:
+    return (old.engine, old.stream) == (new.engine, new.stream) and old.engine.startswith("native")
+
+
+def _reseeded(job: Job) -> Job:
+    partition, fold, *seeds = job.replicate
+    return Job(job.arch, Replicate(partition, fold, *(MAX_INDEX - seed for seed in seeds)))
+
+
+def _describe(old: Row, new: Row) -> str:
+    cause = (
+        f"its batch stream differs ({new.stream}, stored {old.stream}). Check that the scans and "
+        "the versions of batchgenerators, SciPy and SimpleITK are those that made the table"
+        if old.stream != new.stream
+        else f"neither its batches nor its engine explain that. It was made by version "
+        f"{old.version} on {old.hardware}; retrain it with that version"
+    )
+    return f"{old.job} retrains otherwise (Dice {new.dice:.6f}, stored {old.dice:.6f}): {cause}."

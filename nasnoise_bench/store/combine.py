@@ -1,0 +1,98 @@
+"""Merging tables, and compacting one."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.store.files import STAGED
+from nasnoise_bench.store.locations import is_table
+from nasnoise_bench.store.repeats import check_repeats
+from nasnoise_bench.store.rows import one_per_key
+from nasnoise_bench.store.shards import KINDS, TRAININGS
+from nasnoise_bench.store.table import Table, check_mixable, create_table, open_table
+
+# After this long, a half-made file is a killed writer's and not a slow one's.
+_ABANDONED_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Merged:
+    table: Table
+    added: int
+    trainings: int
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Compacted:
+    shards_before: int
+    shards_after: int
+    notices: tuple[str, ...]
+
+
+def merge(sources: Sequence[Table], target: str | Path) -> Merged:
+    """Add the sources' rows to a new or existing table. The rows that it has stay as they are."""
+    existing = open_table(target, user_rows=True) if is_table(target) else None
+    first = existing or sources[0]
+    notices = []
+    for source in sources:
+        check_mixable(first, source.info, f"The rows of {source.folder}")
+        if changed := first.info.other_images(source.info):
+            notices.append(
+                f"{source.folder} was made from another copy of the dataset: {len(changed)} images "
+                f"differ, such as {changed[0]}. The masks agree, so its rows are accepted."
+            )
+    # All is read before anything is written, so that a damaged source leaves no half-merged table.
+    tables = [*([existing] if existing else []), *sources]
+    layers = {kind.name: [table.read_kind(kind) for table in tables] for kind in KINDS}
+    sizes = [len(rows) for rows in layers[TRAININGS.name]]
+    origins = np.repeat([str(table.folder) for table in tables], sizes)
+    repeats = check_repeats(pa.concat_tables(layers[TRAININGS.name]), origins)
+    table = existing or create_table(target, first.info)
+    for kind in KINDS:
+        marked = [
+            rows.append_column("new", pa.repeat(number > 0 or not existing, len(rows)))
+            for number, rows in enumerate(layers[kind.name])
+        ]
+        rows = one_per_key(pa.concat_tables(marked), kind.key, ["new", *kind.precedence])
+        if len(new := rows.filter(rows["new"]).drop_columns("new")):
+            table.writable().shards(kind).write(new)
+    trainings = sum(sizes) - repeats.surplus
+    added = trainings - (sizes[0] if existing else 0)
+    return Merged(table, added, trainings, (*notices, *repeats.conflicts, *repeats.notices))
+
+
+def compact(table: Table) -> Compacted:
+    """Join the shards of each kind into one, of the rows that readers pick.
+
+    Writers, readers and other compactions may run meanwhile, and this may be killed at any point.
+    """
+    if table.shipped and not table.write_folder.is_dir():
+        raise InputError(f"{table.name} is read-only, and you have no rows of your own for it.")
+    table = table.writable()
+    trainings = table.shards()
+    contents = trainings.load()
+    parts = [trainings.decode({shard: content}) for shard, content in contents.items()]
+    notices: tuple[str, ...] = ()
+    if parts:
+        origins = np.repeat(np.array(list(contents), object), list(map(len, parts)))
+        repeats = check_repeats(pa.concat_tables(parts).combine_chunks(), origins)
+        notices = (*repeats.conflicts, *repeats.notices)
+    for shards in map(table.shards, KINDS):
+        # A shard's writer makes its catalog entry next. If the shard had gone, it would seem lost.
+        shards.join([s for s in shards.paths() if shards.entry(s).exists() or _abandoned(s)])
+    for staged in filter(_abandoned, table.folder.glob(STAGED)):
+        staged.unlink(missing_ok=True)
+    return Compacted(len(contents), len(trainings.paths()), notices)
+
+
+def _abandoned(path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
+    return False
