@@ -13,6 +13,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
 from nasnoise_bench.cli.output import notice
 
 if TYPE_CHECKING:

@@ -1,5 +1,7 @@
 """The largest results that are read."""
 
+from pathlib import Path
+
 from nasnoise_bench.errors import InputError
 
 MIB = 2**20
@@ -18,6 +20,16 @@ def check_bytes(size: int, limit: int = MAX_BYTES) -> None:
         raise InputError(
             f"It holds {size / MIB:,.0f} MiB, and the limit is {limit // MIB} MiB. {_REMEDY}"
         )
+
+
+def check_lines(path: Path) -> int:
+    """Counts the lines, and refuses too many without decoding them."""
+    lines = 0
+    with path.open("rb") as file:
+        while block := file.read(MIB):
+            lines += block.count(b"\n") or block.count(b"\r")
+    check_shape(lines - 1, 1)
+    return lines
 
 
 def check_shape(rows: int, columns: int) -> None:

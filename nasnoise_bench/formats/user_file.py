@@ -114,7 +114,8 @@ def _variables(frame: pd.DataFrame, layout: Layout, rows: pd.DataFrame) -> Part:
 
     def variables() -> pd.DataFrame | None:
         first = configs.drop_duplicates("config")
-        if len(names) < 2 and (digits := digit_variables(first["config"])) is not None:
+        padded = len(names) == 1 and first["config"].str.startswith("0").any()
+        if (padded or not names) and (digits := digit_variables(first["config"])) is not None:
             return digits
         if not names:
             return None

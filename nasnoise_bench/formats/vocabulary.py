@@ -28,6 +28,8 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+EXPORTED_SCORES = {False: "score", True: "score_to_minimize"}
+
 _NAMES = {
     Kind.CONFIG: _set(
         "config configuration cfg arch architecture arch_str model method algorithm algo network "
@@ -54,7 +56,10 @@ _NAMES = {
 }
 _KIND_OF_NAME = {name: kind for kind, names in _NAMES.items() for name in names}
 _LABEL_SUFFIXES = _set("id ids idx index name no nr num number")
-_LOSSES = _set("loss error err mse rmse mae mape nll logloss perplexity ppl regret hd95 wer fid")
+_LOSSES = _set(
+    "loss losses error errors err mse rmse mae mape nll logloss perplexity ppl regret hd95 "
+    "hausdorff wer fid minimize"
+)
 _SCORES = _LOSSES | _set(
     "score scores accuracy accuracies acc accs dice dsc iou miou auc auroc f1 performance perf "
     "result results value values reward return objective fitness precision recall bleu rouge map "
@@ -64,9 +69,11 @@ _SUMMARIES = _set("mean avg average median std stdev stddev sd sem var variance 
 _BOOKKEEPING = _set(
     "time seconds secs minutes hours duration runtime elapsed walltime date datetime timestamp "
     "created updated flops macs params parameters latency memory note notes comment comments "
-    "remark remarks description host hostname user path dir uri url tags commit unnamed"
+    "remark remarks description host hostname user path dir uri url tags commit"
 )
-_SETTING_PREFIX = re.compile(r"(?:params?[._]|(?:hp_config|config|hparams?|hp)[./])(?=.)", re.I)
+_SETTING_PREFIX = re.compile(
+    r"(?:params?[._](?!count$|[mk]$)|(?:hp_config|config|hparams?|hp)[./])(?=.)", re.I
+)
 _METRIC_PREFIX = re.compile(r"(?:metrics|summary)[./](?=.)", re.I)
 _ATTRIBUTE_PREFIX = re.compile(r"(?:user_attrs_|tags\.)(?=.)", re.I)
 _REPLICATE_KINDS = (Kind.SEED, Kind.REPEAT, Kind.SPLIT, Kind.PARTITION, Kind.STREAM)
@@ -111,18 +118,18 @@ def _plain_kind(parts: tuple[str, ...]) -> Kind:
         return _KIND_OF_NAME["_".join(parts)]
     if len(parts) > 1 and parts[-1] in _LABEL_SUFFIXES and "_".join(parts[:-1]) in _KIND_OF_NAME:
         return _KIND_OF_NAME["_".join(parts[:-1])]
-    if not parts:
+    if not parts or (parts[0] in ("column", "unnamed") and parts[-1].isdecimal()):
         return Kind.ID
     if parts[-1] == "seed":
         return Kind.SEED
-    if (_SUMMARIES.intersection(parts) and is_summary_of_scores(parts)) or (
+    if (_SUMMARIES.intersection(parts) and _is_summary_of_scores(parts)) or (
         _BOOKKEEPING.intersection(parts) and not _SCORES.intersection(parts)
     ):
         return Kind.OTHER
     return Kind.SCORE if _SCORES.intersection(parts) else Kind.UNKNOWN
 
 
-def is_summary_of_scores(parts: tuple[str, ...]) -> bool:
+def _is_summary_of_scores(parts: tuple[str, ...]) -> bool:
     """True of "std" and "mean_acc", but not of "max_depth"."""
     rest = set(parts) - _SUMMARIES - {"dev", "deviation", "standard"}
     return not rest or bool(rest & (_SCORES | _BOOKKEEPING))
@@ -135,6 +142,11 @@ def names_a_score(name: str) -> bool:
 def names_a_loss(name: str) -> bool:
     parts = set(words(name))
     return bool(parts & _LOSSES) and not parts & {"neg", "negative", "negated"}
+
+
+def names_a_label(name: str) -> bool:
+    """True of output_dir and run_name, which trackers log among the settings."""
+    return bool((_BOOKKEEPING | {"name", "id"}).intersection(words(bare(name))[-1:]))
 
 
 def names_a_task(name: str) -> bool:

@@ -69,9 +69,14 @@ def _holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool
     run = [*settings.naming, *(name for role, name in roles.items() if role != "step")]
     run += [settings.run] if settings.run else []
     steps = frame[roles["step"]]
-    at_commonest = frame[steps == steps.value_counts().index[0]]
-    if not run:
-        return 2 * len(at_commonest) * steps.nunique() < 3 * len(frame)
+    counts = steps.value_counts()
+    if "seed" not in roles and not settings.run:
+        # Nothing marks a run, but curves have about as many rows at one step as at another.
+        if counts.median() <= 0.75 * counts.iloc[0]:
+            return False
+        if not run:
+            return True
+    at_commonest = frame[steps == counts.index[0]]
     runs = len(frame.drop_duplicates(run))
     return runs < len(frame) and len(at_commonest.drop_duplicates(run)) > 0.75 * runs
 
@@ -95,6 +100,11 @@ def _describe(layout: Layout, columns: list[str], remarks: Remarks) -> None:
     if not naming:
         remarks.notes.append(
             "All rows are taken as runs of one configuration. If they are not, give --config."
+        )
+    if layout.settings.doubtful:
+        remarks.warnings.append(
+            f"Rows that count as repeats differ in {listed(layout.settings.doubtful, 3)}. If a "
+            "setting is among these, name the columns of the configuration with --config."
         )
     if tasks := [name for name in naming if names_a_task(name)]:
         remarks.warnings.append(

@@ -10,6 +10,7 @@ from nasnoise_bench.formats.cells import is_number, is_numeric
 from nasnoise_bench.formats.choices import Choices, listed
 from nasnoise_bench.formats.detection.names import find_columns, matching
 from nasnoise_bench.formats.vocabulary import (
+    EXPORTED_SCORES,
     Kind,
     bare,
     is_declared_setting,
@@ -25,6 +26,7 @@ _ROLE_OF_WORD = {
     "partition": "partition",
     **dict.fromkeys(("epoch", "step", "budget"), "step"),
 }
+_NUMBERED_MEASURES = ("f1", "r2", "top1", "top5", "hd95")
 _SCORE_SAMPLE = 2000
 
 
@@ -75,7 +77,7 @@ def _chosen(names: list[str], families: list[Scores], choices: Choices) -> Score
 def _detected(candidates: list[Scores], names: list[str]) -> Scores:
     for keep in (
         lambda name: not {"train", "training"} & set(words(name)),
-        lambda name: words(bare(name)) == ("score",),
+        lambda name: "_".join(words(bare(name))) in EXPORTED_SCORES.values(),
     ):
         candidates = [scores for scores in candidates if keep(scores.name)] or candidates
     if not candidates:
@@ -136,11 +138,11 @@ def _parse(name: str, has_seeds: bool) -> tuple[str, dict[str, int]] | None:
     replicate: dict[str, int] = {}
     for token in tokens:
         role = _ROLE_OF_WORD.get(stem[-1]) if stem and token.isdecimal() else None
-        if role and role not in replicate:
+        if stem and stem[-1] + token in _NUMBERED_MEASURES and len(tokens) > 2:
+            stem[-1] += token
+        elif role and role not in replicate:
             replicate[role] = int(token)
             stem.pop()
-        elif token.isdecimal() and stem and stem[-1] in ("f", "top", "hd"):
-            stem[-1] += token
         else:
             stem.append(token)
     if not replicate and not has_seeds and stem and stem[-1].isdecimal():

@@ -4,15 +4,17 @@ Names settle most of it. For the rest, a setting is a column whose values recur 
 that is needed to tell runs apart, whereas a measurement changes from run to run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from nasnoise_bench.formats.vocabulary import Kind, is_declared_setting, kind_of
+from nasnoise_bench.formats.cells import is_number
+from nasnoise_bench.formats.vocabulary import Kind, is_declared_setting, kind_of, names_a_label
 
 # Values recur if there are at most this many distinct ones a row.
 _RECURRING = 0.8
+_ELIGIBLE = (Kind.CONFIG, Kind.SETTING, Kind.ID, Kind.UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Settings:
     naming: list[str]  # together they name a configuration
     variables: list[str]
     run: str | None = None  # a column that counts or names the runs
+    doubtful: list[str] = field(default_factory=list)  # taken for measurements without evidence
 
 
 class _Columns:
@@ -64,7 +67,8 @@ def find_settings(
     varying = [name for name in names if kind_of(name) in _ELIGIBLE and frame[name].nunique() > 1]
     titles, known, ids, unknown = ([n for n in varying if kind_of(n) is k] for k in _ELIGIBLE)
     if declared := [name for name in names if is_declared_setting(name) and name not in titles]:
-        known, unknown = [name for name in declared if name in known], []
+        known = [n for n in declared if n in known and (not names_a_label(n) or columns.recur([n]))]
+        unknown = []
     wide = seeded and not keys
 
     if chosen:
@@ -85,27 +89,35 @@ def find_settings(
     ]
     if not chosen:
         # A single column that says as much as all of them gives shorter names.
-        short = (n for n in titles + ids if columns.distinct([n]) == count)
+        short = (n for n in titles + ids * (count < len(frame)) if columns.distinct([n]) == count)
         naming = next(([n] for n in short if columns.distinct([*naming, n]) == count), naming)
     if len(naming) > 1 or (naming and naming[0] in described):
         described = naming
     elif count == len(frame):  # one row a configuration: any measurement would pass for a setting
         described = [name for name in described if name in known or columns.recur([name])]
     runs = (n for n in ids if n not in naming and columns.identify_rows([*naming, *keys, n]))
-    return Settings(naming, described, None if seeded else next(runs, None))
-
-
-_ELIGIBLE = (Kind.CONFIG, Kind.SETTING, Kind.ID, Kind.UNKNOWN)
+    guessed = not chosen and not wide and not (seeded and columns.recur(keys))
+    doubtful = [name for name in unknown if guessed and name not in described]
+    return Settings(naming, described, None if seeded else next(runs, None), doubtful)
 
 
 def _of_whole_rows(
     columns: _Columns, titles: list[str], known: list[str], ids: list[str], unknown: list[str]
 ) -> list[str]:
     """Each row is a configuration."""
-    for names in (titles + known, titles + known + unknown):
-        if names and columns.distinct(names) == len(columns.frame):
+    named = titles + known
+    recurring = [name for name in unknown if columns.recur([name])]
+    texts = [name for name in unknown + ids if not is_number(str(columns.frame[name].iloc[0]))]
+    for names in (named, named + texts[:1], named + recurring):
+        if names and columns.identify_rows(names) and not _completes(columns, names, recurring):
             return names
-    return titles + known + unknown or ids[:1]
+    if ids and not named and not columns.identify_rows(unknown):
+        return ids[:1]
+    return named + unknown or ids[:1]
+
+
+def _completes(columns: _Columns, names: list[str], further: list[str]) -> bool:
+    return columns.distinct(names + further) > columns.distinct(names)
 
 
 def _that_complete(
@@ -124,8 +136,8 @@ def _that_complete(
         options.append(unknown)
     most = max(columns.distinct(keys + names) for names in options)
     naming = next(names for names in options if columns.distinct(keys + names) == most)
-    if named and columns.identify_rows(keys + named) and _adds_few(columns, named, naming):
-        return named
+    if named and columns.identify_rows(keys + named) and not columns.recur(naming):
+        return named  # the further columns only tell reruns apart, at the price of all replicates
     for name in sorted(
         set(naming) - set(named), key=lambda name: (-columns.distinct([name]), name)
     ):
@@ -134,11 +146,6 @@ def _that_complete(
         if splits_configs and columns.distinct(keys + rest) == most:
             naming = rest
     return [name for name in columns.frame if name in naming]
-
-
-def _adds_few(columns: _Columns, named: list[str], wider: list[str]) -> bool:
-    """Whether the further columns only tell reruns apart, at the price of every replicate."""
-    return not columns.recur(wider) or wider == named
 
 
 def _that_recur(

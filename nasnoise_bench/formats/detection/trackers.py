@@ -18,7 +18,7 @@ SKLEARN = "scikit-learn"
 # For each export: the columns that give it away, and those that only keep its books.
 _EXPORTS = (
     (OPTUNA, {"number", "state", "datetime_start"}, {"datetime_complete"}),
-    (SKLEARN, {"params", "mean_fit_time"}, {"iter"}),
+    (SKLEARN, {"mean_fit_time", "mean_score_time"}, {"iter"}),
     ("MLflow", {"run_id", "experiment_id", "artifact_uri"}, {"experiment_id"}),
     ("MLflow", {"Run ID", "Source Type"}, {"Source Type", "Source Name", "Name"}),
     ("Weights & Biases", {"Name", "State", "Runtime"}, {"Sweep", "Group", "Job Type", "_wandb"}),
@@ -38,6 +38,8 @@ def recognise(frame: pd.DataFrame, remarks: Remarks) -> tuple[str | None, pd.Dat
             remarks.notes.append(f"This is an export of {program}.")
             if "summary" in signature:
                 frame = _unpacked(frame)
+            if program == SKLEARN:  # it gives the settings twice
+                frame = frame.drop(columns=[name for name in frame if name.startswith("params")])
             return program, frame.drop(columns=[name for name in frame if name in bookkeeping])
     return None, frame
 

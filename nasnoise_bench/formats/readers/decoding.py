@@ -2,20 +2,17 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from nasnoise_bench.errors import InputError
 
 
 def read_text(path: Path) -> str:
-    match = from_bytes(
-        path.read_bytes(),
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-        threshold=float("inf"),  # tables of numbers look like noise to its test for prose
-        preemptive_behaviour=False,
-    ).best()
-    text = "" if match is None else str(match)
-    if match is None or "\0" in text:
+    """By the byte-order mark, else as UTF-8, else as Windows writes Western languages."""
+    # Not a statistical detector: tables give those too little prose, and they misread valid UTF-8.
+    encodings = ["utf-8", "windows-1252", "latin-1"]
+    text = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup
+    if text is None or "\0" in text:
         raise InputError("It is damaged, or is not text in a known encoding. Save it as UTF-8.")
     if not text or text.isspace():
         raise InputError("It is empty. Export the results again.")

@@ -11,22 +11,20 @@ from clevercsv import Detector
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.cells import TEXT, unshield_formulas
 from nasnoise_bench.formats.choices import Choices, Remarks
-from nasnoise_bench.formats.limits import check_shape
+from nasnoise_bench.formats.limits import check_lines, check_shape
 from nasnoise_bench.formats.readers.decoding import read_text
 from nasnoise_bench.formats.readers.grid import HEAD_ROWS, table_in
 from nasnoise_bench.formats.readers.sheet import Sheet
 
-_DIALECT_SAMPLE = 16_000
+_DIALECT_SAMPLE = 8_000
 _HEAD_CHARACTERS = 2_000_000
 
 
 def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
+    lines = check_lines(path)
     text = read_text(path)
-    lines = max(text.count("\n"), text.count("\r"))
-    check_shape(lines, 1)
     head = list(itertools.islice(io.StringIO(text[:_HEAD_CHARACTERS], newline=None), HEAD_ROWS))
-    # Without quotation marks, a cell that the sample cuts in two cannot mislead the detector.
-    sample = "".join(head)[:_DIALECT_SAMPLE].replace('"', "")
+    sample = "".join(io.StringIO("".join(head)).readlines(_DIALECT_SAMPLE))[: 4 * _DIALECT_SAMPLE]
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     # A file of one column has no separator, and may have decimal commas.
     separator = dialect.delimiter if dialect and dialect.delimiter else "\t"
@@ -34,7 +32,7 @@ def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
     del text
     try:
         width = max(map(len, csv.reader(head, delimiter=separator, skipinitialspace=True)))
-        check_shape(lines, width)
+        check_shape(lines - 1, width)
         grid = pd.read_csv(
             data,
             sep=separator,

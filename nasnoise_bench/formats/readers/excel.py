@@ -36,7 +36,7 @@ def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
         raise InputError(
             "It is damaged, has a password or is not a workbook. Save it again as .xlsx or .csv."
         ) from None
-    return Sheet(table_in(pd.DataFrame(rows, dtype=TEXT).fillna(""), remarks))
+    return Sheet(table_in(pd.DataFrame(rows, dtype=TEXT), remarks))
 
 
 def _choose(sheets: list[Any], wanted: str | None) -> Any:
@@ -67,7 +67,7 @@ def _rows(sheet: Any, limit: int | None = None) -> list[list[str]]:
         rows.append(row)
         width = max(width, len(row))
         check_shape(len(rows), width)
-    return rows
+    return [row + [""] * (width - len(row)) for row in rows]
 
 
 def _text(cell: Any) -> str:

@@ -51,7 +51,7 @@ def _header_position(rows: list[list[str]]) -> int:
         ),
         0,
     )
-    if any(map(_is_fraction, rows[start])):
+    if any(map(_is_fraction, rows[start])) or (start and _heads(rows[start - 1], rows[start])):
         if not start:
             raise InputError("Its first row holds results. Add a header that names the columns.")
         return start - 1
@@ -61,6 +61,16 @@ def _header_position(rows: list[list[str]]) -> int:
             break
         start += 1
     return start
+
+
+def _heads(above: list[str], row: list[str]) -> bool:
+    """Whether `above` is the header of a row of results that has too many cells."""
+    names = [cell for cell in above if cell]
+    return (
+        any(kind_of(name) is Kind.SCORE and (len(names) > 1 or " " not in name) for name in names)
+        and any(map(is_number, row))
+        and all(kind_of(cell) is Kind.UNKNOWN for cell in row if cell)
+    )
 
 
 def _is_remark(row: list[str]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.choices import Choices, Remarks, listed
-from nasnoise_bench.formats.limits import MAX_JSON_BYTES, MAX_NESTING, check_bytes
+from nasnoise_bench.formats.limits import MAX_JSON_BYTES, MAX_NESTING, check_bytes, check_lines
 from nasnoise_bench.formats.readers.decoding import read_text
 from nasnoise_bench.formats.readers.records import Record, frame_of_records
 from nasnoise_bench.formats.readers.sheet import Sheet
@@ -17,6 +17,8 @@ _SHAPES = "Write a list of records, one a run, or an object from configuration t
 
 def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
     check_bytes(path.stat().st_size, MAX_JSON_BYTES)
+    if path.suffix.lower() != ".json":
+        check_lines(path)
     try:
         documents = _documents(read_text(path), remarks)
         records = _records(documents[0] if len(documents) == 1 else documents, choices)
@@ -26,6 +28,10 @@ def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
             f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
             "Correct it, or export the results again."
         ) from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError("It holds a number or text that is not valid JSON. Correct it.") from None
     except RecursionError:
         raise InputError(f"It is nested more than {MAX_NESTING} deep. {_SHAPES}") from None
 
@@ -64,13 +70,23 @@ def _records(document: Any, choices: Choices) -> list[Record]:
         rows = [row for row in document["data"] if isinstance(row, list)]
         return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in rows]
     tables = [value for value in document.values() if value and _is_record_list(value)]
-    if len(tables) == 1:
+    if len(tables) == 1 and "mean_fit_time" not in document:
         return tables[0]
-    if any(kind_of(key) in (Kind.SCORE, Kind.SEED) or key in choices.score for key in document):
-        if len(document) == 1 and isinstance(inner := document.get("results"), dict):
-            return _records(inner, choices)
+    if isinstance(inner := document.get("results"), dict) and "config" not in document:
+        return _records(inner, choices)
+    if _is_keyed_by_column(document, choices):
         return _records_of_columns(document)
     return [row for name, value in document.items() for row in _records_of_config(name, value)]
+
+
+def _is_keyed_by_column(document: dict[str, Any], choices: Choices) -> bool:
+    """The alternative is keys that name configurations, such as "unet" or "focal_loss"."""
+    kinds = set(map(kind_of, document))
+    return (
+        bool(kinds - {Kind.UNKNOWN, Kind.SCORE, Kind.OTHER, Kind.ID})
+        or bool(kinds & {Kind.SCORE} and kinds <= {Kind.SCORE, Kind.ID})
+        or any(name in document for name in choices.score)
+    )
 
 
 def _is_record_list(value: Any) -> bool:

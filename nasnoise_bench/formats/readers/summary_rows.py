@@ -44,7 +44,8 @@ def without_summary_rows(body: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
                 f"Skipped {counted(len(skipped), 'row')} under the results: {listed(skipped)}."
             )
             return body.iloc[:end]
-    if doubtful := [_label(row) for row in block if _is_new(row, body, len(body) - len(block))]:
+    new = [_label(row) for row in block if _is_new(row, body, len(body) - len(block))]
+    if doubtful := [label for label in new if new.count(label) == 1]:
         remarks.warnings.append(
             f"The last rows, {listed(doubtful)}, were read as results, since they do not "
             "summarise the rows above. Delete them if they are not results."

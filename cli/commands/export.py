@@ -1,0 +1,51 @@
+"""nasnoise export"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nasnoise_bench.cli.output import JsonFlag, print_json
+from nasnoise_bench.cli.results import ResultsSource, takes_results
+from nasnoise_bench.errors import InputError
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    SYNE_TUNE = "syne-tune"
+    CROISSANT = "croissant"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+@takes_results
+def export(
+    source: ResultsSource,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="PATH", help="A file for csv, else a new folder."),
+    ],
+    kind: Annotated[Format, typer.Option("--format", help="What to write.")] = Format.CSV,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write results as CSV, as a Syne Tune blackbox, or as a Croissant dataset.
+
+    Of a table, all trainings are written unless --sample or --cells chooses some.
+
+    Example: nasnoise export hippocampus-core --format csv -o trainings.csv
+    """
+    from nasnoise_bench.formats import export_results
+
+    given = Path(source.source).expanduser().resolve()
+    target = output.expanduser().resolve()
+    if target == given or (target.is_relative_to(given) and target.is_file()):
+        raise InputError(f"{output} would overwrite the results themselves. Name another path.")
+    results = source.load(sample="all", cells="all")
+    files = [str(file) for file in export_results(results, output, kind.value)]
+    if as_json:
+        print_json({"format": kind.value, "files": files, "runs": len(results.frame)})
+    else:
+        print(f"Wrote {', '.join(files)}.")

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nasnoise_bench.formats import load_results
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+
+@pytest.fixture
+def runs():
+    """Six configurations, whose ids have leading zeros, on three seeds."""
+    scores = np.random.default_rng(0).uniform(0.6, 0.9, 18).round(4)
+    configs = np.repeat(["007", "012", "020", "100", "101", "210"], 3)
+    return pd.DataFrame({"config": configs, "seed": [0, 1, 2] * 6, "accuracy": scores})
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Loads text, or a frame as CSV."""
+
+    def load(content, name="runs.csv", **options):
+        text = content if isinstance(content, str) else content.to_csv(index=False)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return load_results(tmp_path / name, **options)
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def rows():
+    """The rows of a frame as sorted tuples, with None for NaN."""
+
+    def of(frame):
+        cells = frame.round(12).astype(object).where(frame.notna(), None)
+        return sorted(map(tuple, cells.to_numpy().tolist()), key=repr)
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def archs():
+    return get_space("core").sample_many(12)
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory, archs):
+    """Ten uniform networks and a baseline on the standard cells; four crossed with three seeds."""
+    folder = tmp_path_factory.mktemp("tables") / "made-up"
+    write_synthetic_table(
+        folder, archs[:11], samples={"uniform": archs[:10], "baseline": [archs[10]]}
+    )
+    crossed = [Replicate.of_cell(0, f, s) for f in range(5) for s in range(3) if f != s]
+    return write_synthetic_table(
+        folder, archs[:4], replicates=crossed, samples={"crossed": archs[:4]}, seed=1
+    )

@@ -1,0 +1,71 @@
+import json
+
+import pandas as pd
+import pytest
+
+from nasnoise_bench.formats import limits
+
+GOOD = b"model,seed,acc\na,0,0.1\na,1,0.2\nb,0,0.3\nb,1,0.4\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "cause"),
+    [
+        ("a.csv", b"", [], "empty"),
+        ("a.csv", b",,\n,,\n", [], "empty"),
+        ("a.csv", b"model,seed,acc\n", [], "no rows"),
+        ("a.csv", b"a,0,0.1\na,1,0.2\n", [], "Add a header"),
+        ("a.csv", b"model,seed,acc\na,0,0,5\na,1,0,6\n", [], "Row 2 has more cells"),
+        ("a.csv", GOOD + b'"c,0,0.5\n', [], "quotation"),
+        ("a.csv", GOOD + b",2,0.5\n", [], "Row 6 has a score but nothing in 'model'"),
+        ("a.csv", b"model,acc,acc\na,0.1,0.2\n", [], "Several columns are named 'acc'"),
+        ("a.csv", b"model,seed,acc\na,0,\na,1,\n", [], "No run has a score"),
+        ("a.csv", b"model,seed\na,0\na,1\n", [], "--score"),
+        ("a.csv", bytes(range(256)), [], "not text"),
+        ("a.csv", GOOD, ["--seed", "sed"], "'model', 'seed', 'acc'"),
+        ("a.csv", GOOD, ["--seed", "seed", "--split", "seed"], "two roles"),
+        ("a.csv", GOOD, ["--fidelity", "3"], "no fidelity column"),
+        ("a.csv", GOOD, ["--folds", "0"], "does not fit"),
+        ("a.csv", GOOD, ["--where", "model=c"], "'a', 'b'"),
+        ("a.csv", GOOD, ["--sample", "top"], "does not apply"),
+        ("a.pkl", GOOD, [], ".pkl files are not read"),
+        ("a.xlsx", GOOD, [], "not a workbook"),
+        ("a.parquet", GOOD, [], "not Parquet"),
+        ("a.json", b'[{"acc": 0.1},\n{"acc"', [], "Line 2, column 7"),
+        ("a.json", b"[1, 2]", [], "no records"),
+        ("a.json", b"{}", [], "no rows"),
+        pytest.param("a.json", b"[" * 100_000, [], "nested", id="deep-lists"),
+        pytest.param("a.json", b'{"a":' * 40 + b"1" + b"}" * 40, [], "nested", id="deep-objects"),
+        pytest.param("a.json", b'{"a": %s}' % (b"9" * 5000), [], "valid JSON", id="long-number"),
+        pytest.param("a.csv", b"a," * 6000 + b"\n", [], "limit is 5,000", id="columns"),
+        pytest.param("a.csv", b"1\n" * 5_000_002, [], "limit is 5,000,000", id="rows"),
+        pytest.param("a.jsonl", b"1\n" * 5_000_002, [], "limit is 5,000,000", id="lines"),
+    ],
+)
+def test_one_message_names_the_file_and_the_cause(
+    name, content, options, cause, nasnoise, tmp_path
+):
+    (tmp_path / name).write_bytes(content)
+    outcome = nasnoise("import", tmp_path / name, "-o", tmp_path / "out", *options)
+    assert outcome.code == 2
+    assert outcome.err.startswith(f"Error: {tmp_path / name}: ")
+    assert cause in outcome.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_huge_file_is_refused_by_its_size(nasnoise, tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(limits.MAX_BYTES + limits.MIB)
+    assert "limit is 512 MiB" in nasnoise("import", file.name, "-o", tmp_path / "out").err
+
+
+def test_small_files_that_would_grow_huge_are_refused(nasnoise, tmp_path):
+    pd.DataFrame({"acc": [True] * (limits.MAX_ROWS + 1)}).to_parquet(tmp_path / "a.parquet")
+    (tmp_path / "a.json").write_text(json.dumps([{f"k{i}": 1} for i in range(6000)]))
+    for name in ("a.parquet", "a.json"):
+        assert "the limit is" in nasnoise("import", tmp_path / name, "-o", tmp_path / "out").err
+
+
+def test_a_missing_file(nasnoise, tmp_path):
+    outcome = nasnoise("import", tmp_path / "gone.csv", "-o", tmp_path / "out")
+    assert (outcome.code, "no such file" in outcome.err) == (2, True)

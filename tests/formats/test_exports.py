@@ -1,0 +1,112 @@
+"""Each export is opened by the package that it is for."""
+
+import csv
+import json
+
+import mlcroissant
+import numpy as np
+import pandas as pd
+import pytest
+from syne_tune.blackbox_repository import BlackboxOffline, deserialize
+
+from nasnoise_bench.formats import export_results, load_results
+
+NAMES = ["=1+1", "<script>alert(1)</script>", "'=quoted", "@a;=b", "-1", '+é,"x"\ny', "007", "mean"]
+
+
+@pytest.fixture
+def odd(read):
+    """Odd names, a failed run, a missing run and a loss."""
+    records = [
+        {
+            "config": name,
+            "lr": f"={i}",
+            "seed": seed,
+            "loss": None if i == seed == 0 else i - seed / 4,
+        }
+        for i, name in enumerate(NAMES)
+        for seed in range(2 if i == 1 else 3)
+    ]
+    return read(json.dumps(records), "odd names.json")
+
+
+def test_csv_keeps_names_as_text_and_imports_unchanged(odd, tmp_path):
+    export_results(odd, tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
+        cells = {cell for row in csv.reader(file) for cell in row}
+    assert {"'=1+1", "''=quoted", "'@a;=b", "'=0", "-1", "-0.25"} <= cells
+    assert not [cell for cell in cells if cell.startswith(("=", "@", "+"))]
+    again = load_results(tmp_path / "out.csv")
+    assert again.frame["config"].unique().tolist() == NAMES
+    pd.testing.assert_frame_equal(again.frame, odd.frame)
+    pd.testing.assert_frame_equal(again.variables, odd.variables)
+    assert again.minimize
+
+
+def test_csv_of_a_table_holds_every_training(table, nasnoise, rows, tmp_path):
+    assert (
+        nasnoise("export", table.folder, "-o", tmp_path / "all.csv", "--json").json["runs"] == 378
+    )
+    written = pd.read_csv(tmp_path / "all.csv", engine="pyarrow")
+    assert written["score"].equals(table.to_pandas()["dice"])
+    assert {"test_dice", "seconds", "parameters", "status"} <= set(written)
+    whole = load_results(table.folder, sample="all", cells="all").frame
+    assert rows(load_results(tmp_path / "all.csv").frame[list(whole)]) == rows(whole)
+
+
+def test_an_export_does_not_overwrite_its_source(nasnoise, runs, tmp_path):
+    runs.to_csv(tmp_path / "runs.csv")
+    before = (tmp_path / "runs.csv").read_bytes()
+    assert nasnoise("export", tmp_path / "runs.csv", "-o", tmp_path / "runs.csv").code == 2
+    assert (tmp_path / "runs.csv").read_bytes() == before
+
+
+def test_syne_tune_answers_for_a_table(table, archs, nasnoise, tmp_path):
+    assert nasnoise("export", table.folder, "--format", "syne-tune", "-o", tmp_path).code == 0
+    blackbox = deserialize(tmp_path)["made-up"]
+    assert isinstance(blackbox, BlackboxOffline)
+    assert len(blackbox.df) == 378
+    variables = load_results(table.folder, sample="all").variables.loc[archs[2]]
+    config = {f"hp_{name}": int(value) for name, value in variables.items()}
+    assert all(
+        config[name] in domain.categories for name, domain in blackbox.configuration_space.items()
+    )
+    row = table.to_pandas().query("arch == @archs[2] and partition == 1 and fold == 2").iloc[0]
+    answer = blackbox(config, seed=7)
+    assert (answer["metric_score"], answer["metric_seconds"]) == (row["dice"], 1.0)
+
+
+def test_syne_tune_holds_ragged_rows(odd, tmp_path):
+    export_results(odd, tmp_path / "out", "syne-tune")
+    blackbox = deserialize(tmp_path / "out")["odd_names"]
+    assert len(blackbox.df) == 3 * len(NAMES) - 2
+    assert blackbox({"hp_lr": "=1"}, seed=1) == {"metric_score": 0.75}
+    with pytest.raises((KeyError, ValueError)):
+        blackbox({"hp_lr": "=1"}, seed=2)
+
+
+def test_syne_tune_gets_curves_as_fidelities(read, tmp_path):
+    lines = [f"{m},{e},{e + i / 4}" for i, m in enumerate("aabb") for e in (10, 2)]
+    export_results(read("\n".join(["model,epoch,acc", *lines])), tmp_path / "out", "syne-tune")
+    blackbox = deserialize(tmp_path / "out")["runs"]
+    assert blackbox({"hp_config": "b"}, fidelity=2, seed=1) == {"metric_score": 2.75}
+    np.testing.assert_array_equal(blackbox({"hp_config": "a"}, seed=0), [[2], [10]])
+
+
+def records_of(metadata):
+    return pd.DataFrame(mlcroissant.Dataset(metadata).records("runs"))
+
+
+def test_croissant_of_a_table(table, nasnoise, tmp_path):
+    options = ["--format", "croissant", "--sample", "baseline"]
+    assert nasnoise("export", table.folder, *options, "-o", tmp_path).code == 0
+    records = records_of(tmp_path / "croissant.json")
+    assert records["runs/score"].equals(table.to_pandas(sample="baseline")["dice"])
+    assert records["runs/split"].tolist() == list(range(30))
+
+
+def test_croissant_of_imported_results(odd, tmp_path):
+    export_results(odd, tmp_path / "meta.json", "croissant")
+    records = records_of(tmp_path / "meta.json")
+    assert records["runs/config"].map(bytes.decode).tolist() == odd.frame["config"].tolist()
+    np.testing.assert_array_equal(records["runs/score_to_minimize"], odd.frame["score"])
