@@ -77,7 +77,8 @@ def compact(table: Table) -> Compacted:
         raise InputError(f"{table.name} is read-only, and you have no rows of your own for it.")
     table = table.writable()
     trainings = table.shards()
-    contents = trainings.load()
+    # Every kind is loaded first, so that any damage is named before anything changes.
+    contents = {kind.name: table.shards(kind).load() for kind in KINDS}[TRAININGS.name]
     parts = [trainings.decode({shard: content}) for shard, content in contents.items()]
     notices: tuple[str, ...] = ()
     if parts:

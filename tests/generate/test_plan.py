@@ -1,0 +1,116 @@
+from collections import Counter
+from dataclasses import replace
+from itertools import groupby
+
+import pytest
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.plan import parse_shard
+from nasnoise_bench.generate.plan_file import read_plan
+from nasnoise_bench.generate.request import Cells, listed, narrow
+from nasnoise_bench.replicates import Replicate, setup_cells
+from nasnoise_bench.space import get_space, is_shaped
+
+STANDARD = set(map(Replicate.standard, range(30)))
+HEAD = 'space = "core"\n[[part]]\nname = "a"\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def parse(text, encoding="utf-8"):
+        (tmp_path / "plan.toml").write_text(text, encoding, newline="")
+        return read_plan(tmp_path / "plan.toml")
+
+    return parse
+
+
+def test_the_hippocampus_plan():
+    choices, plan = read_plan("hippocampus-core")
+    assert (choices.cases, choices.test_cases) == (30, 90)
+    jobs = plan.with_parts(["exhaustive", "crossed"]).jobs()
+    assert len(jobs) == 68_250 + 6_000
+    everything = get_space("core").architectures
+    assert set(jobs[:68_250]) == {(arch, cell) for arch in everything for cell in STANDARD}
+    assert len(list(groupby(job.replicate for job in jobs))) == 30 + 12
+    assert len({job.arch[:2] for job in jobs[:50]}) == 5  # not in sorted order
+    first = narrow(plan.with_parts(["exhaustive"]), Cells(partitions="0"))
+    assert first.jobs() == jobs[: 5 * 2275]
+
+
+def test_the_acdc_plan_is_evenly_spread_at_any_time():
+    _, plan = read_plan("acdc-full")
+    uniform, shaped, crossed, replicated, *_ = plan.parts
+    assert [part.size for part in plan.parts[:4]] == [1000, 3000, 2250, 1500]
+    assert all(map(is_shaped, shaped.archs)) and not all(map(is_shaped, uniform.archs))
+    assert set(replicated.archs) < set(crossed.archs) < set(shaped.archs)
+    for part in uniform, shaped:
+        jobs = list(part.jobs())
+        assert sorted(job.arch for job in jobs) == sorted(part.archs)
+        for done, slack in ((120, 0), (500, 4), (len(jobs), 1)):
+            counts = Counter(job.replicate for job in jobs[:done])
+            assert (
+                counts.keys() == STANDARD and max(counts.values()) - min(counts.values()) <= slack
+            )
+
+
+def test_further_partitions_and_single_sources(read):
+    _, plan = read(
+        HEAD + 'archs = ["dV-uV", "dR-uR"]\npartitions = "6-95"\n'
+        '[[part]]\nname = "b"\nsample = "sources"\nfrom = "a"\ncount = 1\nvalues = 30\n'
+        'vary = ["split", "init", "order", "augment"]'
+    )
+    pairs, sources = plan.parts
+    assert (pairs.size, pairs.replicates[-1]) == (900, (95, 4, 479, 479, 479))
+    assert (sources.sample, sources.archs, sources.size) == ("sources", ("dV-uV",), 117)
+    last = {(5, 4, 0, 0, 0), (0, 0, 29, 0, 0), (0, 0, 0, 29, 0), (0, 0, 0, 0, 29)}
+    assert last < set(sources.replicates)
+
+
+@pytest.mark.parametrize("setup", ["1fold", "cv", "3cv", "independent"])
+def test_a_setup_trains_what_its_query_needs(setup):
+    assert listed("core", ["dV-uV"], Cells(setup)).parts[0].replicates == setup_cells(setup, 0)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_cover_a_plan_counted_from_0_or_1(first):
+    plan = listed("core", ["dV-uV", "dR-uR"], Cells("all", folds="1, 3-4", seeds="0-1"))
+    shares = [replace(plan, shard=parse_shard(f"{first + i}/7")).jobs() for i in range(7)]
+    assert sorted(job for share in shares for job in share) == sorted(plan.jobs())
+    assert len(plan.jobs()) == 2 * 6 * 3 * 2
+
+
+def test_a_plan_saved_on_windows_reads_the_same(read, tmp_path):
+    text = 'profile = "mine.toml"\n' + HEAD + 'archs = "uniform"\ncount = 3\n'
+    choices, plan = read(text.replace("\n", "\r\n"), "utf-8-sig")
+    assert plan.jobs() == read(text)[1].jobs()
+    assert choices.profile == tmp_path / "mine.toml"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "key space"),
+        ("space = ", "not TOML"),
+        ("a = " + "[" * 5000, "not TOML"),
+        ("format = 2\nnovelty = 1", "Upgrade"),
+        ('space = "core"\n[part]\nname = "a"', r"\[\[part\]\]"),
+        ('space = "core"\npart = [1]', r"\[\[part\]\]"),
+        (HEAD, "either archs or from"),
+        (HEAD + 'archs = "all"\npartition = 0', "part 1: There is no key 'partition'"),
+        (HEAD + 'archs = "all"\ncount = true', "whole number"),
+        (HEAD + 'archs = "all"\ncount = 9999', "2275"),
+        (HEAD + 'archs = "all"\nfolds = [0.5]', "folds is"),
+        (HEAD + 'archs = "all"\nseeds = "0-999"', "limit"),
+        (HEAD + 'archs = "all"\nvary = "init"', "together with values"),
+        (HEAD + 'archs = "all"\nvary = "init"\nvalues = 2\nfolds = 1', "without partitions"),
+        (HEAD + 'archs = "uniform"', "count"),
+        (HEAD + 'archs = "dV-uV"', "must be a list"),
+        (HEAD + "archs = []", "0 architectures"),
+        (HEAD + "archs = [7]", "not an architecture"),
+        (HEAD + 'from = "a"', "No earlier part"),
+        (HEAD + 'archs = "all"\n[[part]]\nname = "a"', "part 2: An earlier"),
+    ],
+)
+def test_a_bad_plan_is_named_with_its_cause(read, text, message):
+    with pytest.raises(InputError, match=f"plan.toml.*{message}"):
+        read(text)
