@@ -98,8 +98,9 @@ def compare(
         notes.append(f"One {unit} cannot show the noise. {why}Run both on further {unit}s.")
     elif paired:
         seeds = _crossing_seeds(runs, present[0], our_units)
-        probability = win_rate.paired_win_rate(win_rate.wins(ours - theirs), our_units, seeds)
-        advantage = win_rate.unit_mean(ours - theirs, our_units, seeds)
+        leads = ours - theirs
+        probability = win_rate.paired_win_rate(win_rate.wins(leads), leads, our_units, seeds)
+        advantage = win_rate.unit_mean(leads, our_units, seeds)
     else:
         probability = win_rate.unpaired_win_rate(ours, theirs, our_units, their_units)
         advantage = win_rate.unpaired_gap(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import special  # scipy.stats would double the start-up time of every command
 
 TAIL = 0.025
+NORMAL_QUANTILE = float(special.ndtri(1 - TAIL))
 DRAWS = 2000
 
 
@@ -34,6 +35,11 @@ class Estimate:
 
     def scaled(self, factor: float) -> "Estimate":
         return Estimate(factor * self.value, *sorted([factor * self.low, factor * self.high]))
+
+    def widened(self, down: float, up: float) -> "Estimate":
+        """With further, independent margins of error."""
+        down, up = np.hypot(self.value - self.low, down), np.hypot(self.high - self.value, up)
+        return Estimate(self.value, self.value - down, self.value + up)
 
     def root(self) -> "Estimate":
         """The standard deviation of a variance."""
@@ -87,7 +93,7 @@ def _spread_evenly(rng: np.random.Generator) -> NDArray:
 
 def share_interval(share: float, trials: float) -> Estimate:
     """Wilson's interval; `trials` may be an effective, fractional number."""
-    pull = special.ndtri(1 - TAIL) ** 2 / trials
+    pull = NORMAL_QUANTILE**2 / trials
     centre = (share + pull / 2) / (1 + pull)
     margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return Estimate(share, min(centre - margin, share), max(centre + margin, share)).clipped(0, 1)

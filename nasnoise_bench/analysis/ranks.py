@@ -38,7 +38,7 @@ class RankCorrelation:
     top_spearman: Estimate | None
     top_kendall: Estimate | None
     top_overlap: Estimate | None  # the share of one replicate's top that is in another's
-    regret: Estimate | None  # the best mean score, less that of one replicate's winner
+    regret: Estimate  # the best mean score, less that of one replicate's winner
     winners: tuple[Winner, ...]
     notes: tuple[str, ...]
 

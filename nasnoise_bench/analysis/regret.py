@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nasnoise_bench.analysis.estimate import Estimate, mean_interval
+from nasnoise_bench.analysis.estimate import NORMAL_QUANTILE, Estimate, mean_interval
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,14 @@ def winners(
     )
 
 
-def regret(grid: NDArray) -> Estimate | None:
+def regret(grid: NDArray) -> Estimate:
     """How far the mean of a replicate's winner lies below the best mean, over the replicates."""
     grid = grid[:, ~np.isnan(grid).all(axis=0)]
-    means = np.nanmean(grid, axis=1)
-    return mean_interval(means.max() - means[np.nanargmax(grid, axis=0)]).clipped()
+    means, picks = np.nanmean(grid, axis=1), np.nanargmax(grid, axis=0)
+    found = mean_interval(means.max() - means[picks])
+    # The means are noisy themselves, so even a unanimous winner may not be the best. The weight
+    # of one half on their error was chosen by simulation, and errs on the wide side.
+    picked = grid[picks] - np.nanmean(grid - means[:, None], axis=0)
+    error = np.mean(np.nanvar(picked, axis=1, ddof=1) / np.sum(~np.isnan(picked), axis=1))
+    margin = NORMAL_QUANTILE * np.sqrt(error / 2)
+    return found.widened(margin, margin).clipped()

@@ -92,7 +92,7 @@ def compare_searchers(
     tests: list[SearcherTest] = []
     notes = set()
     for budget, group in runs.dropna(subset="merit").groupby("budget"):
-        sides = {name: side for name, side in group.groupby("searcher")}  # noqa: C416
+        sides = dict(iter(group.groupby("searcher")))
         if thin := [name for name, side in sides.items() if side["landscape"].nunique() < 2]:
             notes.add(f"Not tested, for want of a second landscape: {', '.join(thin)}.")
         names = [name for name in sides if name not in thin]
@@ -133,7 +133,8 @@ def _test(a: str, b: str, budget: float, *sides: pd.DataFrame) -> SearcherTest:
         leads = np.array([ours[name].mean() - theirs[name].mean() for name in shared])
         outcomes = [win_rate.placements(ours[name], theirs[name]) for name in shared]
         test, advantage = "wilcoxon", mean_interval(leads)
-        probability = win_rate.paired_win_rate(np.concatenate(outcomes), _owners(outcomes))
+        by_run = np.concatenate([ours[name] - theirs[name].mean() for name in shared])
+        probability = win_rate.paired_win_rate(np.concatenate(outcomes), by_run, _owners(outcomes))
         p_value = stats.wilcoxon(leads).pvalue if leads.any() else 1
     else:
         groups = [list(side.values()) for side in (ours, theirs)]

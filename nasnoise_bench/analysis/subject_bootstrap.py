@@ -52,15 +52,6 @@ def subject_bootstrap(
     now, down, up = (wins(by_replicate + shift).mean() for shift in (0, -margin, margin))
     return SubjectBootstrap(
         subjects,
-        _widened(probability, now - down, up - now).clipped(0, 1),
-        _widened(advantage or mean_interval(by_replicate), margin, margin),
-    )
-
-
-def _widened(estimate: Estimate, down: float, up: float) -> Estimate:
-    value = estimate.value
-    return Estimate(
-        value,
-        value - np.hypot(value - estimate.low, down),
-        value + np.hypot(estimate.high - value, up),
+        probability.widened(now - down, up - now).clipped(0, 1),
+        (advantage or mean_interval(by_replicate)).widened(margin, margin),
     )

@@ -41,6 +41,7 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
         keys["seed"] = _joint_seed(*streams)
     if "partition" in keys and "split" not in keys:
         keys["split"] = keys["partition"]
+    keys = {key: keys[key] for key in _KEYS if key in keys}
     columns = {"config": frame["config"].astype(str), **keys, "score": score}
     return pd.DataFrame(columns).reset_index(drop=True)
 

@@ -6,12 +6,17 @@ from scipy import special
 
 from nasnoise_bench.analysis.additive import group_means
 from nasnoise_bench.analysis.estimate import (
+    NORMAL_QUANTILE,
     TAIL,
     Estimate,
     share_interval,
     t_interval,
     t_quantile,
 )
+
+# Fewer units than this all favour one side by chance over 5% of the time, if their members move
+# together. The interval must then also hold what a normal model of the leads allows.
+_UNITS_FOR_SIGNS = 6
 
 
 def wins(differences: NDArray) -> NDArray:
@@ -41,25 +46,29 @@ def unit_mean(values: NDArray, units: NDArray, seeds: NDArray | None = None) -> 
     return t_interval(means.mean(), np.sqrt(variance), freedom)
 
 
-def paired_win_rate(outcomes: NDArray, units: NDArray, seeds: NDArray | None = None) -> Estimate:
-    """`outcomes` lie between 0 and 1."""
+def paired_win_rate(
+    outcomes: NDArray, leads: NDArray, units: NDArray, seeds: NDArray | None = None
+) -> Estimate:
+    """`outcomes` lie between 0 and 1, and `leads` are the differences in score behind them."""
     count, trials = units.max() + 1, len(outcomes)
     if count == trials and seeds is None:
         return _exact_share(outcomes.sum(), trials)
     found = unit_mean(outcomes, units, seeds)
-    if found.high - found.low < 1e-9:
-        # Units that agree exactly, as after a clean sweep, show no spread to measure.
-        return share_interval(found.value, trials * _shrinkage(count - 1))
-    floor = share_interval(found.value, trials)
-    return Estimate(found.value, min(found.low, floor.low), max(found.high, floor.high)).clipped(
-        0, 1
-    )
+    # Units can agree by luck, so the interval is never narrower than for independent pairs.
+    # Where they agree exactly, as in a clean sweep, that bound takes Student's allowance too.
+    allowance = _shrinkage(count - 1) if found.high - found.low < 1e-9 else 1
+    floor = share_interval(found.value, trials * allowance)
+    ends = [found.low, found.high, floor.low, floor.high]
+    if count < _UNITS_FOR_SIGNS and leads.std() > 0:
+        lead = unit_mean(leads, units, seeds)
+        ends += list(special.ndtr(np.array([lead.low, lead.high]) / leads.std(ddof=1)))
+    return Estimate(found.value, min(ends), max(ends)).clipped(0, 1)
 
 
 def unpaired_win_rate(a: NDArray, b: NDArray, a_units: NDArray, b_units: NDArray) -> Estimate:
     """The Mann-Whitney share, with Brunner and Munzel's variance in Wilson's interval."""
     sides = group_means(placements(a, b), a_units), group_means(placements(b, a), b_units)
-    share, (variance, freedom) = placements(a, b).mean(), _welch(*sides)
+    share, variance = placements(a, b).mean(), sum(map(_mean_variance, sides))
     if variance < 1e-18:
         return share_interval(share, min(map(len, sides)))
     return share_interval(share, share * (1 - share) / variance)
@@ -83,7 +92,7 @@ def _mean_variance(values: NDArray) -> float:
 
 def _shrinkage(freedom: float) -> float:
     """The factor on the number of trials that turns a normal interval into a t interval."""
-    return (special.ndtri(1 - TAIL) / t_quantile(freedom)) ** 2
+    return (NORMAL_QUANTILE / t_quantile(freedom)) ** 2
 
 
 def _exact_share(won: float, trials: int) -> Estimate:
