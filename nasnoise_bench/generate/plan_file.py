@@ -161,6 +161,6 @@ def _check_keys(content: Any, known: Keys, needed: tuple[str, ...] = ()) -> None
         if type(value) not in known[key]:
             wanted = " or ".join(_TYPE_NAMES[kind] for kind in known[key])
             wanted = "written as [[part]] sections" if key == "part" else wanted
-            raise InputError(f"{key} is {str(value)[:60]}. It must be {wanted}.")
+            raise InputError(f"{key} is {repr(value)[:60]}. It must be {wanted}.")
     if missing := [key for key in needed if content.get(key) in (None, [])]:
         raise InputError(f"Add the key {missing[0]}.")
