@@ -44,7 +44,9 @@ def correlations(dice: np.ndarray) -> np.ndarray:
     blocks = matrix.reshape(2, REPLICATES, 2, REPLICATES)
     different = ~np.eye(REPLICATES, dtype=bool)
     short, long, across = (blocks[a, :, b][different].mean() for a, b in ((0, 0), (1, 1), (0, 1)))
-    return np.array([short, long, across, across / np.sqrt(short * long)])
+    # A resample in which a schedule shows no signal at all has no corrected figure.
+    corrected = across / np.sqrt(short * long) if min(short, long) > 0 else np.nan
+    return np.array([short, long, across, corrected])
 
 
 def main() -> None:
