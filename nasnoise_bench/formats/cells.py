@@ -47,16 +47,18 @@ def text_of(value: object) -> str:
 
 
 def labels(column: pd.Series) -> pd.Series:
-    """Text, alike for cells that only differ in how Unicode composes their accents."""
+    """Text, alike for cells that look alike: composed accents, and plain spaces."""
+    if not is_numeric(column) and pc.all(pc.string_is_ascii(_arrow(column))).as_py():
+        return column.astype(TEXT)
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    texts = [unicodedata.normalize("NFC", text_of(value)) for value in values.tolist()]
+    texts = [unicodedata.normalize("NFC", text_of(v)).replace("\xa0", " ") for v in values.tolist()]
     return pd.Series(pd.array(texts, dtype=TEXT).take(codes), index=column.index)
 
 
 def whole_numbers_or_labels(column: pd.Series) -> pd.Series:
     """Seeds 1, 01 and 1.0 are one seed."""
-    codes, values = pd.factorize(labels(column))
-    matches = [re.fullmatch(r"(-?\d{1,18})([.,]0*)?", value) for value in values.tolist()]
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    matches = [re.fullmatch(r"(-?\d{1,18})([.,]0*)?", text_of(v)) for v in values.tolist()]
     if not all(matches):
         return labels(column).astype(str)
     whole = np.array([int(match[1]) for match in matches if match], dtype=np.int64)
@@ -71,7 +73,7 @@ def numbers(column: pd.Series, decimal: str | None, usual: str | None) -> tuple[
     """
     if is_numeric(column):
         return column.to_numpy(dtype=np.float64, na_value=np.nan), False
-    text = pa.chunked_array(pa.array(column.array)).combine_chunks()
+    text = _arrow(column)
     if decimal != "," and pc.all(_matches(text, f"|{_PLAIN}"), min_count=0).as_py():
         return _floats(text, pc.equal(text, "")), False
 
@@ -117,6 +119,10 @@ def _decimal_mark(column: pd.Series, text: pa.Array, decimal: str | None, usual:
             "Say which with --decimal , or --decimal ."
         )
     return usual
+
+
+def _arrow(column: pd.Series) -> pa.Array:
+    return pa.chunked_array(pa.array(column.astype(TEXT).array)).combine_chunks()
 
 
 def _matches(text: pa.Array, pattern: str) -> pa.Array:

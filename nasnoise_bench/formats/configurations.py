@@ -17,7 +17,8 @@ def short_names(columns: list[str]) -> list[str]:
 def config_names(settings: pd.DataFrame) -> pd.Series:
     """A single column's text, or "lr=0.1,depth=3" for several."""
     if settings.shape[1] == 1:
-        return labels(settings.iloc[:, 0])
+        names = labels(settings.iloc[:, 0])
+        return names.mask(names == "", f"{bare(settings.columns[0])}=")
     groups = settings.groupby(list(settings), sort=False, dropna=False).ngroup().to_numpy()
     distinct = settings.iloc[np.unique(groups, return_index=True)[1]]
     first, *rest = (

@@ -8,7 +8,6 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.choices import Choices
 from nasnoise_bench.formats.folder import INFO_FILE, is_imported, read_folder
 from nasnoise_bench.formats.results import Results
-from nasnoise_bench.formats.table_results import read_table
 from nasnoise_bench.formats.user_file import read_file
 from nasnoise_bench.store import is_table, shipped_names
 
@@ -58,6 +57,8 @@ def load_results(
     path = Path(source).expanduser()
     try:
         if is_table(source):
+            from nasnoise_bench.formats.table_results import read_table  # it imports SciPy
+
             _refuse([name for name in for_files if name != "score"], "a table")
             return read_table(
                 source,

@@ -40,7 +40,12 @@ def long_form(
 
     naming = layout.settings.naming
     rows = pd.DataFrame({"row": positions}, index=frame.index)
-    rows["config"] = config_names(frame[naming]).astype(str) if naming else only_config
+    if naming:
+        rows["config"] = config_names(frame[naming]).astype(str)
+    else:
+        rows["config"] = (
+            "row " + frame.index.astype(str) if layout.rows_are_configs else only_config
+        )
     for role, name in layout.roles.items():
         if role == "step":
             rows[role] = numbers(frame[name], choices.decimal, sheet.usual_decimal)[0]

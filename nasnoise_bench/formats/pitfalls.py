@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from nasnoise_bench.formats.cells import labels
 from nasnoise_bench.formats.choices import counted, listed
 from nasnoise_bench.formats.results import REPLICATE_COLUMNS
 
@@ -24,6 +27,19 @@ def find_pitfalls(runs: pd.DataFrame) -> Iterator[str]:
     config, names = pd.factorize(scored["config"])
     yield from _copies(scored, config)
     yield from _near_namesakes(pd.Series(names))
+
+
+def find_respelled_numbers(settings: pd.DataFrame) -> Iterator[str]:
+    """0.001 and 1e-3 stay apart, as versions 1.1 and 1.10 must."""
+    for name in settings:
+        texts = labels(settings[name].drop_duplicates()).reset_index(drop=True)
+        values = pd.to_numeric(texts.astype(object), errors="coerce").dropna()
+        if len(again := values[values.duplicated()]):
+            alike = texts[values.index[values == again.iloc[0]]]
+            yield (
+                f"{listed(alike.tolist())} in {listed([name])} are one number, but count as "
+                "different settings. Spell them alike if they are one."
+            )
 
 
 def _sentinels(scores: np.ndarray) -> Iterator[str]:
@@ -70,7 +86,7 @@ def _copies(scored: pd.DataFrame, config: np.ndarray) -> Iterator[str]:
     for second in range(count):
         equal = grid[:second] == grid[second]
         unequal = np.abs(grid[:second] - grid[second]) > 0
-        for first in np.flatnonzero((equal.sum(axis=1) > 1) & ~unequal.any(axis=1)):
+        for first in np.flatnonzero((equal.sum(axis=1) > 1) & ~unequal.any(axis=1)).tolist():
             if _agree(config, score, replicate == first, replicate == second):
                 pairs.append(
                     f"{_title(keys, replicate, first)} = {_title(keys, replicate, second)}"
@@ -96,7 +112,8 @@ def _title(keys: pd.DataFrame, replicate: np.ndarray, number: int) -> str:
 
 
 def _near_namesakes(names: pd.Series) -> Iterator[str]:
-    folded = names.str.normalize("NFKC").str.lower().str.rstrip(".")
+    folded = pc.utf8_normalize(pa.array(names, pa.large_string()), "NFKC").to_pandas()
+    folded = folded.str.lower().str.rstrip(".")
     if (again := folded.duplicated()).any():
         alike = names[folded == folded[again.idxmax()]].tolist()
         yield (

@@ -96,3 +96,14 @@ def test_a_workbook_keeps_formatted_ids_and_asks_which_sheet(tmp_path):
     frame = load_results(tmp_path / "runs.xlsx", sheet="later").frame
     assert frame["config"].tolist() == ["007", "007"]
     np.testing.assert_array_equal(frame["score"], [0.7, np.nan])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_accents_survive(encoding, tmp_path):
+    (tmp_path / "runs.csv").write_text("model,acc\nZoë–1,0.5\n", encoding=encoding)
+    assert load_results(tmp_path / "runs.csv").frame["config"].tolist() == ["Zoë–1"]
+
+
+def test_names_that_look_the_same_are_the_same(read):
+    frame = read("model,seed,acc\nn\u00e9 1,0,0.5\nne\u0301\u00a01,1.0,0.6\n").frame
+    assert frame.to_numpy().tolist() == [["n\u00e9 1", 0, 0.5], ["n\u00e9 1", 1, 0.6]]

@@ -189,3 +189,51 @@ def test_digit_keys_are_variables_but_running_numbers_are_not(read, runs):
 def test_json_keyed_by_configuration(entry, read, rows):
     results = read(json.dumps({"02": entry(0.1, 0.2), "10": entry(0.3, 0.4)}), "runs.json")
     assert rows(results.frame) == [("02", 0, 0.1), ("02", 1, 0.2), ("10", 0, 0.3), ("10", 1, 0.4)]
+
+
+def test_configurations_may_be_named_after_losses(read):
+    frame = read('{"focal_loss": [0.1, 0.2], "baseline": [0.3, 0.4]}', "runs.json").frame
+    assert frame["config"].tolist() == ["focal_loss"] * 2 + ["baseline"] * 2
+
+
+def test_rows_of_a_wide_file_need_no_names(read):
+    frame = read("seed_0,seed_1\n0.1,0.2\n0.3,0.4\n").frame
+    assert frame["config"].tolist() == ["row 2", "row 2", "row 3", "row 3"]
+
+
+@pytest.mark.parametrize("counter", ["seed", "Run"])
+def test_a_column_for_each_configuration(counter, read, rows):
+    results = read(f"{counter},unet,vit\n1,0.1,0.3\n2,0.2,0.4\n")
+    expected = [("unet", 1, 0.1), ("unet", 2, 0.2), ("vit", 1, 0.3), ("vit", 2, 0.4)]
+    assert rows(results.frame) == expected
+
+
+@pytest.mark.parametrize("setting", [{"loss": ["focal", "dice"]}, {"memory": [1, 2]}])
+def test_settings_named_like_measurements(setting, read):
+    results = read(grid(**setting, model=["a", "b", "c"], seed=[0, 1]))
+    assert (results.frame["config"].nunique(), results.warnings) == (6, ())
+
+
+def test_rows_of_several_measures(read):
+    frame = grid(model=["a", "b"], seed=[0, 1], metric=["dice", "hd95"])
+    with pytest.raises(InputError, match="--where 'metric=dice'"):
+        read(frame.rename(columns={"acc": "value"}))
+
+
+def test_a_setting_may_be_unset(read):
+    frame = read(grid(dropout=[None, 0.1], seed=[0, 1])).frame
+    assert frame["config"].tolist() == ["dropout=", "dropout=", "0.1", "0.1"]
+
+
+@pytest.mark.parametrize("dropped", [[], ["seed"]])
+def test_numbered_settings_are_not_a_wide_header(dropped, read):
+    frame = grid(s1=[1, 2], s2=[3, 4], seed=[0, 1]).drop(columns=dropped)
+    found = read(frame).frame
+    assert (found["config"][0], found["score"].tolist()) == ("s1=1,s2=3", frame["acc"].tolist())
+
+
+def test_budgets_of_successive_halving_are_not_repeats(read):
+    results = read(
+        "model,budget,acc\na,1,0.1\nb,1,0.2\nc,1,0.3\nd,1,0.4\nc,3,0.5\nd,3,0.6\nd,9,0.7\n"
+    )
+    np.testing.assert_array_equal(results.frame["score"], [np.nan, np.nan, np.nan, 0.7])

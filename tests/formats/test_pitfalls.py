@@ -52,3 +52,8 @@ def test_datasets_ranked_together(read, runs):
     both = pd.concat([runs.assign(dataset="x"), runs.assign(dataset="y")])
     assert "--where" in read(both).warnings[0]
     assert read(both, where="dataset=x").frame.equals(read(runs).frame)
+
+
+def test_one_number_spelled_in_two_ways(read):
+    (warning,) = read("lr,seed,acc\n0.001,0,0.5\n1e-3,1,0.6\n0.1,0,0.7\n0.1,1,0.8\n").warnings
+    assert "'0.001', '1e-3' in 'lr' are one number" in warning

@@ -10,7 +10,7 @@ from nasnoise_bench.formats.detection.names import find_columns
 from nasnoise_bench.formats.detection.roles import Roles, chosen_roles, detect_roles
 from nasnoise_bench.formats.detection.scores import Scores, find_scores
 from nasnoise_bench.formats.detection.settings import Settings, find_settings
-from nasnoise_bench.formats.vocabulary import Kind, kind_of, names_a_task
+from nasnoise_bench.formats.vocabulary import Kind, kind_of, names_a_score, names_a_task, words
 
 _ROLE_TITLES = {"step": "fidelity"}
 
@@ -20,6 +20,12 @@ class Layout:
     scores: Scores
     roles: Roles
     settings: Settings
+
+    @property
+    def rows_are_configs(self) -> bool:
+        """A wide file needs no column to tell its configurations apart."""
+        by_replicate = self.scores.roles not in ([], ["config"])
+        return by_replicate and not self.settings.naming and not self.roles
 
 
 def detect_layout(frame: pd.DataFrame, choices: Choices, remarks: Remarks) -> Layout:
@@ -43,8 +49,14 @@ def detect_layout(frame: pd.DataFrame, choices: Choices, remarks: Remarks) -> La
     if "step" in roles and "step" not in chosen and not _holds_curves(frame, roles, settings):
         del roles["step"]
         settings = _settings(frame, names, config, roles, scores)
-    if settings.run and ("step" in roles or "case" in roles or _is_shared(frame[settings.run])):
+    if "config" in scores.roles:
+        counter = [name for name in names if kind_of(name) is Kind.ID and not roles]
+        settings = Settings([], [], next(iter(counter), None))
+        roles |= {"seed": settings.run} if settings.run else {}
+    elif settings.run and ("step" in roles or "case" in roles or _is_shared(frame[settings.run])):
         roles["seed"] = settings.run
+    if not config:
+        _check_one_measure(frame[settings.naming])
     layout = Layout(scores, roles, settings)
     _describe(layout, columns, remarks)
     return layout
@@ -71,14 +83,27 @@ def _holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool
     steps = frame[roles["step"]]
     counts = steps.value_counts()
     if "seed" not in roles and not settings.run:
-        # Nothing marks a run, but curves have about as many rows at one step as at another.
-        if counts.median() <= 0.75 * counts.iloc[0]:
+        # Nothing marks a run, but curves have the most rows at their start, or as many throughout.
+        at_start = counts.iloc[pd.to_numeric(counts.index, errors="coerce").argsort()[0]]
+        if max(at_start, counts.median()) <= 0.75 * counts.iloc[0]:
             return False
         if not run:
             return True
     at_commonest = frame[steps == counts.index[0]]
     runs = len(frame.drop_duplicates(run))
     return runs < len(frame) and len(at_commonest.drop_duplicates(run)) > 0.75 * runs
+
+
+def _check_one_measure(settings: pd.DataFrame) -> None:
+    """Logs often have a column that says which measure each row holds."""
+    for name in settings:
+        if words(name)[:1] in (("metric",), ("measure",), ("tag",), ("key",), ("variable",)):
+            values = [str(value) for value in settings[name].unique().tolist()]
+            if measures := [value for value in values if names_a_score(value)]:
+                raise InputError(
+                    f"Its rows hold different measures: {listed(values)}. Choose one, as in "
+                    f"--where {listed([f'{name}={measures[0]}'])}."
+                )
 
 
 def _is_shared(column: pd.Series) -> bool:
@@ -90,14 +115,16 @@ def _describe(layout: Layout, columns: list[str], remarks: Remarks) -> None:
     score = listed(list(scores.columns), 3)
     if scores.roles:
         score += f" (a column for each {' and '.join(scores.roles)})"
-    found = {"configuration": listed(naming) or "none", "score": score} | {
+    unnamed = "each row" if layout.rows_are_configs else "none"
+    unnamed = "each score column" if "config" in scores.roles else unnamed
+    found = {"configuration": listed(naming) or unnamed, "score": score} | {
         _ROLE_TITLES.get(role, role): listed([name]) for role, name in layout.roles.items()
     }
     remarks.notes.append(f"Columns: {'; '.join(f'{k} = {v}' for k, v in found.items())}.")
     used = {*naming, *layout.settings.variables, *scores.columns, *layout.roles.values()}
     if unused := [n for n in columns if n not in used and kind_of(n) is not Kind.STATUS]:
         remarks.notes.append(f"Not used: {listed(unused)}.")
-    if not naming:
+    if not naming and unnamed == "none":
         remarks.notes.append(
             "All rows are taken as runs of one configuration. If they are not, give --config."
         )

@@ -80,7 +80,8 @@ def _only(frame: pd.DataFrame, role: str, candidates: list[str]) -> str:
         if frame[name].nunique() == combinations:
             return name
     raise InputError(
-        f"Several columns could be the {role}. Choose with --{role} from {listed(varying)}."
+        f"Several columns could be the {role}. Choose with --{role} from {listed(varying)}, and "
+        "give --split or --partition if another one chooses the data."
     )
 
 

@@ -1,6 +1,7 @@
 """Which columns hold the scores: one (long form), or one for each replicate (wide form)."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -35,7 +36,7 @@ class Scores:
     """`columns` gives what each column's name says of its replicate, such as {"seed": 3}."""
 
     name: str
-    columns: dict[str, dict[str, int]]
+    columns: Mapping[str, Mapping[str, int | str]]
     rivals: list[str] = field(default_factory=list)  # the columns of other measures
 
     @property
@@ -46,12 +47,24 @@ class Scores:
 def find_scores(frame: pd.DataFrame, choices: Choices, taken: list[str]) -> Scores:
     names = [name for name in frame.columns if name not in taken]
     families = _families(names, has_seeds=any(kind_of(name) is Kind.SEED for name in frame))
+    if any(kind_of(name) is Kind.SCORE and not re.search(r"\d", name) for name in names):
+        # Beside a plain score, s1 and s2 are more likely stages than seeds.
+        families = [f for f in families if not re.fullmatch(r"[rs]_?\d+", f.name, re.IGNORECASE)]
     numbered = [name for family in families for name in family.columns]
     if choices.score:
-        chosen = _chosen(names, families, choices)
+        chosen = _chosen(frame, names, families, choices)
+    elif families:
+        chosen = _detected(families, names)
     else:
-        single = [name for name in names if name not in numbered]
-        chosen = _detected(families or [_long(name) for name in _candidates(frame, single)], names)
+        candidates = _candidates(frame, names)
+        unnamed = len(candidates) > 1 and not any(map(names_a_score, candidates))
+        if (
+            unnamed
+            and len(frame.columns) - len(candidates) < 3
+            and _rows_are_replicates(frame, candidates)
+        ):
+            return _of_configs(candidates)
+        chosen = _detected([_long(name) for name in candidates], names)
     return Scores(chosen.name, chosen.columns, numbered)
 
 
@@ -59,7 +72,21 @@ def _long(name: str) -> Scores:
     return Scores(name, {name: {}})
 
 
-def _chosen(names: list[str], families: list[Scores], choices: Choices) -> Scores:
+def _of_configs(names: list[str]) -> Scores:
+    return Scores("score", {name: {"config": name} for name in names})
+
+
+def _rows_are_replicates(frame: pd.DataFrame, scores: list[str]) -> bool:
+    """Whether the other columns only count seeds or splits, and do tell the rows apart."""
+    others = [name for name in frame if name not in scores]
+    counters = [name for name in others if "_".join(words(name)) in _ROLE_OF_WORD]
+    has_configs = any(kind_of(name) in (Kind.CONFIG, Kind.SETTING) for name in others)
+    return bool(counters) and not has_configs and not frame.duplicated(counters).any()
+
+
+def _chosen(
+    frame: pd.DataFrame, names: list[str], families: list[Scores], choices: Choices
+) -> Scores:
     if len(choices.score) == 1 and not matching(names, choices.score[0]):
         wanted = set(words(choices.score[0]))
         fitting = [family for family in families if wanted <= set(words(family.name))]
@@ -71,6 +98,8 @@ def _chosen(names: list[str], families: list[Scores], choices: Choices) -> Score
     for family in families:
         if set(columns) <= set(family.columns):
             return Scores(family.name, {name: family.columns[name] for name in columns})
+    if not choices.config and _rows_are_replicates(frame, columns):
+        return _of_configs(columns)
     return Scores(columns[0], {name: {"seed": number} for number, name in enumerate(columns)})
 
 
@@ -145,10 +174,12 @@ def _parse(name: str, has_seeds: bool) -> tuple[str, dict[str, int]] | None:
             stem.pop()
         else:
             stem.append(token)
-    if not replicate and not has_seeds and stem and stem[-1].isdecimal():
+    if not replicate and stem and stem[-1].isdecimal():
         number = int(stem.pop())
         replicate = {"seed": number} if not stem or kind_of("_".join(stem)) is Kind.SCORE else {}
     if "repeat" in replicate:
         is_partition = "split" in replicate and "partition" not in replicate
         replicate.setdefault("partition" if is_partition else "seed", replicate.pop("repeat"))
-    return ("_".join(stem), replicate) if replicate else None
+    if not replicate or (has_seeds and "seed" in replicate):
+        return None
+    return "_".join(stem), replicate

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from nasnoise_bench.formats.cells import is_number
+from nasnoise_bench.formats.cells import is_blank, is_number, is_numeric
 from nasnoise_bench.formats.vocabulary import Kind, is_declared_setting, kind_of, names_a_label
 
 # Values recur if there are at most this many distinct ones a row.
@@ -39,7 +39,8 @@ class _Columns:
             total = np.zeros(len(self.frame), np.uint64)
             for name in key:
                 total += self._hash(name)
-            self._counts[key] = len(pd.unique(total))
+            if len(key) != 1:
+                self._counts[key] = len(pd.unique(total))
         return self._counts[key]
 
     def recur(self, names: list[str]) -> bool:
@@ -51,7 +52,8 @@ class _Columns:
 
     def _hash(self, name: str) -> np.ndarray:
         if name not in self._hashes:
-            codes = pd.factorize(self.frame[name], use_na_sentinel=False)[0]
+            codes, values = pd.factorize(self.frame[name], use_na_sentinel=False)
+            self._counts[frozenset([name])] = len(values)
             self._hashes[name] = pd.util.hash_array(codes + (len(self._hashes) << 32))
         return self._hashes[name]
 
@@ -64,8 +66,11 @@ def find_settings(
     `seeded` says that no two rows of a configuration should have the same keys.
     """
     columns = _Columns(frame)
-    varying = [name for name in names if kind_of(name) in _ELIGIBLE and frame[name].nunique() > 1]
-    titles, known, ids, unknown = ([n for n in varying if kind_of(n) is k] for k in _ELIGIBLE)
+    kinds = {name: _kind(frame[name]) for name in names}
+    titles, known, ids, unknown = (
+        [name for name in names if kinds[name] is kind and columns.distinct([name]) > 1]
+        for kind in _ELIGIBLE
+    )
     if declared := [name for name in names if is_declared_setting(name) and name not in titles]:
         known = [n for n in declared if n in known and (not names_a_label(n) or columns.recur([n]))]
         unknown = []
@@ -78,9 +83,16 @@ def find_settings(
     elif seeded and columns.recur(keys):
         recurring_ids = [name for name in ids if columns.recur([name])]
         naming = _that_complete(columns, keys, titles, known, recurring_ids, unknown)
+        if not columns.identify_rows(keys + naming):
+            # A name such as "memory" or "epochs" can also be a setting's.
+            unlikely = [name for name in names if kinds[name] in (Kind.OTHER, Kind.FIDELITY)]
+            wider = _that_complete(columns, keys, naming, [], [], unlikely)
+            naming = wider if columns.recur(wider) else naming
     else:
         naming = _that_recur(columns, titles + known, unknown, ids, keys)
-    constant_titles = [name for name in names if kind_of(name) is Kind.CONFIG]
+    constant_titles = [
+        name for name in names if kind_of(name) is Kind.CONFIG and not is_blank(frame[name]).all()
+    ]
     naming = naming or constant_titles[:1]
 
     count = columns.distinct(naming)
@@ -99,6 +111,14 @@ def find_settings(
     guessed = not chosen and not wide and not (seeded and columns.recur(keys))
     doubtful = [name for name in unknown if guessed and name not in described]
     return Settings(naming, described, None if seeded else next(runs, None), doubtful)
+
+
+def _kind(column: pd.Series) -> Kind:
+    """A column "loss" that holds words, such as "focal", may be a setting."""
+    kind = kind_of(str(column.name))
+    if kind is Kind.SCORE and not is_numeric(column):
+        return kind if column.str.match(r"[-+−.,]*\d").any() else Kind.UNKNOWN
+    return kind
 
 
 def _of_whole_rows(

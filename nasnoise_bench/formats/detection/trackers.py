@@ -16,7 +16,7 @@ OPTUNA = "Optuna"
 SKLEARN = "scikit-learn"
 
 # For each export: the columns that give it away, and those that only keep its books.
-_EXPORTS = (
+_EXPORTS: tuple[tuple[str, set[str], set[str]], ...] = (
     (OPTUNA, {"number", "state", "datetime_start"}, {"datetime_complete"}),
     (SKLEARN, {"mean_fit_time", "mean_score_time"}, {"iter"}),
     ("MLflow", {"run_id", "experiment_id", "artifact_uri"}, {"experiment_id"}),

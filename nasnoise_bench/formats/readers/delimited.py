@@ -38,7 +38,7 @@ def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
             sep=separator,
             header=None,
             names=range(width),
-            dtype=TEXT,
+            dtype=str,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -51,5 +51,5 @@ def read(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
         ) from None
     data.close()
     for position in grid:
-        grid[position] = unshield_formulas(grid[position].fillna("").str.strip())
+        grid[position] = unshield_formulas(grid[position].astype(TEXT).fillna("").str.strip())
     return Sheet(table_in(grid, remarks), "," if separator == ";" else None)

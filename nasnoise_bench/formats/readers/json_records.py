@@ -1,6 +1,7 @@
 """JSON and JSON lines."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,7 @@ def _documents(text: str, remarks: Remarks) -> list[Any]:
     def record(pairs: list[tuple[str, Any]]) -> Record:
         found = dict(pairs)
         if len(found) < len(pairs):
-            unseen = set(found)
-            repeated.extend(key for key, _ in pairs if key not in unseen or unseen.remove(key))
+            repeated.extend(key for key, n in Counter(key for key, _ in pairs).items() if n > 1)
         return found
 
     decoder = json.JSONDecoder(object_pairs_hook=record)

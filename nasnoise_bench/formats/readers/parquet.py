@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.formats.cells import TEXT, labels, text_of
+from nasnoise_bench.formats.cells import TEXT, text_of
 from nasnoise_bench.formats.choices import Choices, Remarks
 from nasnoise_bench.formats.limits import check_shape
 from nasnoise_bench.formats.readers.records import frame_of_records
@@ -40,5 +40,5 @@ def _column(column: pa.ChunkedArray) -> pd.Series:
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return column.to_pandas()
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return labels(column.fill_null("").to_pandas())
+        return column.fill_null("").to_pandas().astype(TEXT).str.strip()
     return pd.Series([text_of(value) for value in column.to_pylist()], dtype=TEXT)

@@ -59,7 +59,7 @@ def _label(row: list[str]) -> str:
 
 def _is_footnote(row: list[str]) -> bool:
     label = _label(row)
-    is_prose = len(label.split()) > 3 or ": " in label or label.startswith(("*", "#"))
+    is_prose = len(label.split()) > 3 or ": " in label or label.startswith(("*", "#", "```"))
     return len(row) > 1 and sum(map(bool, row)) == 1 and is_prose
 
 
@@ -75,7 +75,7 @@ def _starts_summary(row: list[str], block: list[list[str]], body: pd.DataFrame, 
     after_gap = body.index[end] > body.index[end - 1] + 1
     if statistic is None or after_gap:
         return True
-    checks = []
+    checks: list[bool] = []
     for position, cell in enumerate(row):
         above = body.iloc[:end, position]
         if not cell and (above != "").all():
