@@ -1,0 +1,1 @@
+"""One function a plot. Each draws on the axis that it is given."""

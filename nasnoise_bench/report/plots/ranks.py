@@ -1,0 +1,101 @@
+"""How a ranking holds from one replicate to another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis import Estimate, RankCorrelation
+from nasnoise_bench.analysis.planning import best_configs
+from nasnoise_bench.analysis.replicate_pairs import choose_pairs
+from nasnoise_bench.analysis.runs import code_runs
+from nasnoise_bench.report.style import BLUE, GREEN, GREY, INK, RED, dots, dress, legend, percent
+
+_RULES = {"held-out": (BLUE, "o"), "own": (GREEN, "s"), "mean": (RED, "^")}
+
+
+@dataclass(frozen=True)
+class ReplicatePair:
+    labels: tuple[str, str]
+    scores: NDArray  # (configurations that ran on both, 2)
+    in_top: NDArray
+    top: float
+
+
+def replicate_pair(
+    frame: pd.DataFrame, ranks: RankCorrelation, *, minimize: bool = False
+) -> ReplicatePair:
+    """The first of the pairs behind `ranks` that share the most, and its top by the same rule."""
+    runs = code_runs(frame)
+    grid = runs.grid()
+    present = ~np.isnan(grid)
+    across = None if "and" in ranks.across else ranks.across
+    pairs = choose_pairs(runs, present, across, np.random.default_rng(0)).pairs
+    pair = max(pairs, key=lambda pair: present[:, pair].all(axis=1).sum())
+    shared = present[:, pair].all(axis=1)
+    voters = {"own": pair[:1], "mean": np.unique(pairs), "held-out": np.setdiff1d(pairs, pair)}
+    votes = np.isin(runs.replicate, voters[ranks.select]) & shared[runs.config]
+    in_top = np.zeros(len(grid), bool)
+    if votes.any():
+        names = runs.configs[runs.config[votes]]
+        ballots = {"config": names, "seed": runs.replicate[votes], "score": runs.score[votes]}
+        best = best_configs(pd.DataFrame(ballots), ranks.top, minimize)
+        in_top[runs.configs.get_indexer(best["config"].unique())] = True
+    labels = runs.labels[pair[0]], runs.labels[pair[1]]
+    return ReplicatePair(labels, grid[:, pair][shared], in_top[shared], ranks.top)
+
+
+def plot_replicates(
+    ax: Axes, pair: ReplicatePair, *, only_top: bool = False, label: str = "Score"
+) -> None:
+    """Each configuration's score on one replicate against another, with the top marked."""
+    entries = []
+    crowd = pair.in_top.sum() if only_top else len(pair.scores)
+    for chosen, colour, name in (
+        (~pair.in_top & (not only_top), GREY, "the rest"),
+        (pair.in_top, RED, f"top {percent(pair.top)}"),
+    ):
+        if chosen.any():
+            x, y = pair.scores[chosen].T
+            entries.append((dots(ax, x, y, colour, crowd), f"{name} ({len(x):,})"))
+    limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    ax.plot(limits, limits, color=INK, linewidth=0.7, linestyle="--")
+    ax.set(xlim=limits, ylim=limits, box_aspect=1)
+    dress(ax, f"{label}, {pair.labels[0]}", f"{label}, {pair.labels[1]}", grid="")
+    if entries:
+        legend(ax, entries[::-1], columns=2)
+
+
+def plot_top_correlation(ax: Axes, ranks: Sequence[RankCorrelation]) -> None:
+    """Spearman's correlation against the top fraction, with a line for each rule in `ranks`."""
+    lines: dict[str, dict[float, Estimate]] = {}
+    for found in ranks:
+        line = lines.setdefault(found.select, {1.0: found.spearman})
+        if found.top_spearman:
+            line[found.top] = found.top_spearman
+    entries = []
+    for index, (rule, line) in enumerate(lines.items()):
+        tops = np.array(sorted(line))
+        value, low, high = np.array(
+            [(e.value, e.low, e.high) for e in map(line.__getitem__, tops)]
+        ).T
+        colour, marker = _RULES[rule]
+        look = {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.5}
+        if len(tops) > 2 or index == 0:
+            ax.fill_between(tops, low, high, color=colour, alpha=0.16, linewidth=0)
+            entries.append((ax.plot(tops, value, **look)[0], rule))
+        elif len(tops) == 2:
+            beside = tops[0] * 1.05 ** (1 if index % 2 else -1)
+            ax.plot([beside, beside], [low[0], high[0]], color=colour, linewidth=1)
+            entries.append((ax.plot(beside, value[0], linestyle="none", **look)[0], rule))
+    ax.axhline(0, color=GREY, linewidth=0.8)
+    ticks = sorted({top for line in lines.values() for top in line})
+    ax.set_xscale("log")
+    ax.set_xticks(ticks, [percent(top) if top < 1 else "all" for top in ticks])
+    ax.minorticks_off()
+    ax.set_ylim(max(min(ax.get_ylim()[0], -0.05), -1.04), 1.04)
+    dress(ax, "Top fraction of the configurations", "Spearman between replicates")
+    legend(ax, entries, columns=3)

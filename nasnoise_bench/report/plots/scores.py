@@ -1,0 +1,41 @@
+"""Every run's score, by configuration."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from nasnoise_bench.analysis import tidy
+from nasnoise_bench.report.style import BLUE, INK, dots, dress, legend, name_rows, plain
+
+MOST_NAMED = 16
+
+
+def plot_scores(
+    ax: Axes, frame: pd.DataFrame, *, minimize: bool = False, label: str = "Score"
+) -> None:
+    """Runs and their means, best first. One configuration gets a histogram, and a few get names."""
+    runs = tidy(frame).dropna(subset="score")
+    config, names = pd.factorize(runs["config"], sort=True)
+    scores = runs["score"].to_numpy()
+    if len(names) == 1:
+        bins = int(np.clip(np.sqrt(len(scores)) * 1.5, 5, 50))
+        ax.hist(scores, bins, color=BLUE, edgecolor="white", linewidth=0.5)
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+        dress(ax, label, "Runs")
+        return
+    means = pd.Series(scores).groupby(config).mean().sort_values(ascending=minimize, kind="stable")
+    place = np.argsort(means.index.to_numpy())[config]
+    if len(names) <= MOST_NAMED:
+        jitter = np.random.default_rng(0).uniform(-0.18, 0.18, len(scores))
+        cloud = dots(ax, scores, place + jitter, BLUE)
+        (line,) = ax.plot(means, range(len(means)), "|", color=INK, markersize=13, mew=1.6)
+        name_rows(ax, [plain(name, 20) for name in names[means.index]])
+        dress(ax, label, grid="x")
+    else:
+        cloud = dots(ax, place + 1, scores, BLUE)
+        (line,) = ax.plot(np.arange(len(means)) + 1, means, color=INK, linewidth=1.2)
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        dress(ax, "Configurations, best first", label)
+    legend(ax, [(cloud, "one run"), (line, "mean")], columns=2)

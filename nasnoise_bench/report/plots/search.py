@@ -1,0 +1,68 @@
+"""What searchers find as their budget grows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from nasnoise_bench.analysis.searchers import SearchPoint
+from nasnoise_bench.report import style
+
+SCORE_NAMES = {
+    "search_score": "Search score",
+    "independent_score": "Independent score",
+    "test_score": "Test score",
+    "overfitting": "Search score's optimism",
+}
+_COLOURS = style.BLUE, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY, style.INK
+_MARKERS = "os^DvP"
+
+
+def plot_search(ax: Axes, points: Sequence[SearchPoint], score: str = "independent_score") -> None:
+    """A line with its band for each searcher. `score` is a key of `SCORE_NAMES`."""
+    entries = []
+    for index, searcher in enumerate(dict.fromkeys(point.searcher for point in points)):
+        rows = sorted(
+            (point.budget, found.value, found.low, found.high)
+            for point in points
+            if point.searcher == searcher and (found := getattr(point, score))
+        )
+        if rows:
+            budget, value, low, high = np.array(rows).T
+            look = _look(index)
+            ax.fill_between(budget, low, high, color=look["color"], alpha=0.12, linewidth=0)
+            entries.append((ax.plot(budget, value, **look)[0], style.plain(searcher, 20)))
+    if score == "overfitting":
+        ax.axhline(0, color=style.GREY, linewidth=0.8)
+    _finish(ax, entries, score)
+
+
+def plot_search_runs(ax: Axes, runs: pd.DataFrame, score: str = "search_score") -> None:
+    """A line for each run, where there are too few for a band.
+
+    `runs` has the columns `searcher`, `run`, `budget` and the score.
+    """
+    entries = []
+    for index, (searcher, rows) in enumerate(runs.groupby("searcher", sort=False)):
+        lines = rows.pivot_table(score, "budget", "run", aggfunc="first")
+        if lines.size:
+            entries.append((ax.plot(lines, **_look(index))[0], style.plain(searcher, 20)))
+    _finish(ax, entries, score)
+
+
+def _look(index: int) -> dict:
+    colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
+    return {"color": colour, "marker": marker, "markersize": 3.5, "linewidth": 1.4}
+
+
+def _finish(ax: Axes, entries: list, score: str) -> None:
+    ax.set_xscale("log")
+    low, high = ax.get_xlim()
+    ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    style.dress(ax, "Trainings", SCORE_NAMES[score])
+    if entries:
+        style.legend(ax, entries, columns=2)

@@ -1,0 +1,1 @@
+"""The questions that a report answers, each as a section."""

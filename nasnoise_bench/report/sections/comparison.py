@@ -1,0 +1,74 @@
+"""Whether one configuration beats another."""
+
+from dataclasses import replace
+from functools import partial
+
+from nasnoise_bench import analysis
+from nasnoise_bench.analysis.planning import best_configs
+from nasnoise_bench.formats import Results
+from nasnoise_bench.report.chart import Chart, rows_size
+from nasnoise_bench.report.page import Listing, Section
+from nasnoise_bench.report.plots.pair import plot_pair, plot_setup_agreement, plot_win_probability
+from nasnoise_bench.report.sections.wording import figure
+
+BEST_TITLE = "Does the best beat the second?"
+PAIR_TITLE = "Does A beat B?"
+
+
+def best_two(results: Results) -> tuple[str, ...]:
+    """By mean score, among those with half the runs of the most run; empty without two."""
+    frame = results.frame.dropna(subset="score")
+    runs = frame.groupby("config")["score"].size()
+    if len(runs) < 2 or (most := runs.nlargest(2).iloc[1]) < 2:
+        return ()
+    repeated = frame[frame["config"].isin(runs.index[runs >= max(2, most / 2)])]
+    best = best_configs(repeated, 1 / len(runs), results.minimize)
+    return tuple(
+        best.groupby("config")["score"].mean().sort_values(ascending=results.minimize).index
+    )
+
+
+def comparison(results: Results, names: tuple[str, ...], by_score: bool, label: str) -> Section:
+    a, b = names
+    frame = results.frame[results.frame["config"].isin(names)]
+    pair = analysis.compare(frame, a, b, cases=results.cases, minimize=results.minimize)
+    caption = "The runs of A and B. " + (
+        "A line joins the two runs of one replicate; lines that slope both ways mean that the "
+        "replicate decides who wins."
+        if pair.paired
+        else "They share no replicate, so each run is set against every run of the other."
+    )
+    charts = [Chart("pair", partial(plot_pair, frame=frame, pair=pair, label=label), caption)]
+    caption = (
+        "One is called better only if the interval excludes 50% and reaches out of the grey zone. "
+        f"The interval takes each {pair.unit} as one observation, and holds for this data set."
+    )
+    if pair.over_subjects:
+        caption += " The second row also allows for another draw of subjects."
+    size = rows_size(2 if pair.over_subjects else 1)
+    charts.append(Chart("win-probability", partial(plot_win_probability, pair=pair), caption, size))
+    if pair.setups:
+        caption = (
+            "How often a setup orders A and B as 15 trainings on other partitions do. Tossing a "
+            "coin would give 50%."
+        )
+        plot = partial(plot_setup_agreement, pair=pair)
+        charts.append(Chart("setup-agreement", plot, caption, rows_size(len(pair.setups))))
+
+    paragraphs = []
+    if by_score:
+        paragraphs.append(
+            "A and B have the best means among the well-repeated configurations. The same runs "
+            "chose them and compare them, which flatters A. To test a pair that you chose "
+            "beforehand, give --compare A B."
+        )
+    if pair.advantage:
+        paragraphs.append(f"On average A leads by {figure(pair.advantage)}.")
+    means = [(f"A: {a}", f"{pair.mean_a:.6g}"), (f"B: {b}", f"{pair.mean_b:.6g}")]
+    # Names can run to several lines, so long ones stay in the listing.
+    finding = (pair if len(a + b) <= 50 else replace(pair, a="A", b="B")).summary
+    title, listing = (
+        BEST_TITLE if by_score else PAIR_TITLE,
+        Listing(("Configuration", "Mean"), means),
+    )
+    return Section(title, finding, paragraphs, charts, [listing], pair.notes)

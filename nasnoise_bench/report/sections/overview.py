@@ -1,0 +1,38 @@
+"""The runs as they are."""
+
+from functools import partial
+
+from nasnoise_bench import analysis
+from nasnoise_bench.formats import Results
+from nasnoise_bench.formats.choices import counted
+from nasnoise_bench.report.chart import WIDTH, Chart, rows_size
+from nasnoise_bench.report.page import Section
+from nasnoise_bench.report.plots.scores import MOST_NAMED, plot_scores
+
+TITLE = "What was measured?"
+
+
+def overview(results: Results, label: str) -> Section:
+    holes = analysis.missingness(results.frame, minimize=results.minimize)
+    configs, scores = holes.configs - holes.unscored_configs, results.frame["score"]
+    finding = (
+        f"{counted(holes.scored, 'run')} of {counted(configs, 'configuration')} on "
+        f"{counted(holes.replicates, 'replicate')}, with scores from {scores.min():.4g} to "
+        f"{scores.max():.4g}. {holes.summary}"
+    )
+    caption = (
+        "Each dot is one run. Where the runs of a configuration spread wider than the step to "
+        "the next mean, one run cannot tell the two apart."
+    )
+    size = WIDTH, 3.2
+    if configs == 1:
+        caption = "The runs of the one configuration. All of their spread is noise."
+    elif configs <= MOST_NAMED:
+        size = rows_size(configs, 0.3)
+    plot = partial(plot_scores, frame=results.frame, minimize=results.minimize, label=label)
+    terms = (
+        "A configuration is one thing that is compared, such as an architecture. A replicate is "
+        "one repeat of the experiment: a seed, a split of the data, or both. Brackets, bars and "
+        "bands are 95% intervals, unless a caption says otherwise. No missing score is filled in."
+    )
+    return Section(TITLE, finding, [terms], [Chart("scores", plot, caption, size)])
