@@ -63,6 +63,7 @@ def generate(
 
     Example: nasnoise generate my-table --data scans --cases 30 --sample 40 --setup cv
     """
+    from nasnoise_bench.evaluator.known_scans import remember_scans
     from nasnoise_bench.generate import request
     from nasnoise_bench.generate.cohort import Choices, find_table, row_maker_for, space_of
     from nasnoise_bench.generate.plan import parse_shard
@@ -105,6 +106,7 @@ def generate(
         if dry_run:
             _estimate(existing, work, maker, workers, as_json)
         else:
+            remember_scans(maker.info, data)
             _run(existing or table, work, maker, workers, as_json)
 
 

@@ -156,3 +156,13 @@ def test_bad_options_make_no_table(tmp_path, scans, nasnoise, options, message):
     outcome = nasnoise("generate", tmp_path / "t", "--data", scans, *options.split())
     assert outcome.code == 2 and message in outcome.err
     assert not (tmp_path / "t").exists()
+
+
+def test_a_live_search_finds_the_scans_that_generate_used(command, nasnoise, tmp_path, monkeypatch):
+    monkeypatch.setenv("NASNOISE_HOME", str(tmp_path / "home"))
+    assert nasnoise(*command(tmp_path / "table")).code == 0
+    live = ["--algorithm", "random", "--setup", "1fold", "--budget", 2, "--seed", 5, "--workers", 1]
+    [run] = nasnoise("search", tmp_path / "table", *live, "--fallback", "train", "--json").json[
+        "runs"
+    ]
+    assert run["sources"]["train"] == 2
