@@ -53,6 +53,8 @@ def report(
         raise InputError(f"A report is on one RESULTS, so {more[0]} is too many. Leave it out.")
     check_page_name(output)
     check_format(kind := kind.lower())
+    if plots and plots.is_file():
+        raise InputError(f"{plots} is not a folder. Give --plots a new or existing one.")
     results = whole_table = source.load(cells="crossed") if across else source.load()
     if table := is_table(source.source):
         whole_table = load_results(**vars(source), preferred={"sample": "all", "cells": "all"})

@@ -69,11 +69,14 @@ def build_report(
         questions[searching.TITLE] = partial(searching.searching, found, results)
 
     sections: list[Section] = []
+    reasons: dict[str, str] = {}
     for done, (title, answer) in enumerate(questions.items(), start=1):
         try:
             section = answer()
         except InputError as error:
-            section = Section(title, str(error), answered=False)
+            first = reasons.setdefault(str(error), title)
+            reason = str(error) if first == title else f"Not known, for the reason under “{first}”"
+            section = Section(title, reason, answered=False)
         said = {note for earlier in sections for note in earlier.notes}
         sections.append(replace(section, notes=[n for n in section.notes if n not in said]))
         if progress:

@@ -42,7 +42,7 @@ def dress(ax: Axes, x: str = "", y: str = "", grid: str = "y") -> None:
     ax.set_ylabel(plain(y, 42))
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
-    ax.tick_params(color=GREY, length=3)
+    ax.tick_params(which="both", color=GREY)
     ax.set_axisbelow(True)
     for name, axis in ("x", ax.xaxis), ("y", ax.yaxis):
         if name in grid:
@@ -116,5 +116,5 @@ def interval_rows(
 def name_rows(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
+    ax.tick_params(axis="y", length=0, pad=7)
     ax.spines["left"].set_visible(False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -26,7 +27,8 @@ _MEAN = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle"
 _DASHES = (0, (3, 1.6))
 # Lengths along the network are in inches of the chart; heights are in levels.
 _BOX, _LINK, _SLOPE, _TO_MEAN = 0.56, 0.17, 0.26, 0.17
-_BOX_HEIGHT, _SKIP_HEIGHT = 0.5, 0.43
+_BOX_HEIGHT = 0.48
+_SKIP_HEIGHTS = 0.39, 0.52  # in turn on a level, since one skip starts before the last has ended
 
 
 def plot_architecture(ax: Axes, arch: str | Sequence[int]) -> None:
@@ -34,6 +36,7 @@ def plot_architecture(ax: Axes, arch: str | Sequence[int]) -> None:
     cells = cells_of(arch)
     outputs, inputs = _places(cells)
     key = {}
+    heights = [cycle(_SKIP_HEIGHTS) for _ in range(_depth(cells) + 1)]
     _box(ax, (0, 0), "Stem", FAINT)
     leaves: Point = (_BOX, 0)
     moves = [Move.NORMAL, *(cell.move for cell in cells)]
@@ -51,7 +54,7 @@ def plot_architecture(ax: Axes, arch: str | Sequence[int]) -> None:
         _arrow(ax, [output, entry], "next", color=INK)
         if skip is not None:
             (start, level), end = outputs[skip], output[0] + _TO_MEAN
-            above = level - _SKIP_HEIGHT
+            above = level - next(heights[int(level)])
             route = [(start, level), (start, above), (end, above), (end, level - 0.07)]
             _arrow(ax, route, "skip", color=GREY, linestyle=_DASHES)
             key["skip"] = Line2D([], [], color=GREY, linestyle=_DASHES, linewidth=1)
@@ -74,7 +77,7 @@ def plot_architecture(ax: Axes, arch: str | Sequence[int]) -> None:
 def architecture_chart(arch: str | Sequence[int], name: str = "architecture") -> Chart:
     """The drawing at the size that its cells and levels need, captioned with its string."""
     cells = cells_of(arch)
-    size = _places(cells)[1][-1][0] + _BOX + 1.3, 0.95 + 0.56 * _depth(cells)
+    size = _places(cells)[1][-1][0] + _BOX + 1.4, 0.95 + 0.56 * _depth(cells)
     return Chart(name, partial(plot_architecture, arch=arch), canonical(arch), size)
 
 

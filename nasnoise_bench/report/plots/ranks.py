@@ -15,12 +15,13 @@ from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.report.style import BLUE, GREEN, GREY, INK, RED, dots, dress, legend, percent
 
 _RULES = {"held-out": (BLUE, "o"), "own": (GREEN, "s"), "mean": (RED, "^")}
+_FEWEST_TO_CROP = 100
 
 
 @dataclass(frozen=True)
 class ReplicatePair:
     labels: tuple[str, str]
-    scores: NDArray  # (configurations that ran on both, 2)
+    scores: NDArray  # (configurations, 2), of those that ran on both and on a selecting replicate
     in_top: NDArray
     top: float
 
@@ -44,6 +45,8 @@ def replicate_pair(
         ballots = {"config": names, "seed": runs.replicate[votes], "score": runs.score[votes]}
         best = best_configs(pd.DataFrame(ballots), ranks.top, minimize)
         in_top[runs.configs.get_indexer(best["config"].unique())] = True
+        # One that the rule cannot judge is not known to lie outside the top.
+        shared = np.bincount(runs.config[votes], minlength=len(grid)) > 0
     labels = runs.labels[pair[0]], runs.labels[pair[1]]
     return ReplicatePair(labels, grid[:, pair][shared], in_top[shared], ranks.top)
 
@@ -62,11 +65,33 @@ def plot_replicates(
             x, y = pair.scores[chosen].T
             entries.append((dots(ax, x, y, colour, crowd), f"{name} ({len(x):,})"))
     limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    if only_top and crowd >= _FEWEST_TO_CROP:
+        limits = _cropped(ax, pair.scores[pair.in_top], limits)
     ax.plot(limits, limits, color=INK, linewidth=0.7, linestyle="--")
     ax.set(xlim=limits, ylim=limits, box_aspect=1)
     dress(ax, f"{label}, {pair.labels[0]}", f"{label}, {pair.labels[1]}", grid="")
     if entries:
         legend(ax, entries[::-1], columns=2)
+
+
+def _cropped(ax: Axes, scores: NDArray, limits: tuple[float, float]) -> tuple[float, float]:
+    """Keeps a few failed runs from squeezing the cloud into a corner, and says how many."""
+    low, high = np.quantile(scores, [0.01, 0.99])
+    margin = 0.3 * (high - low)
+    low, high = max(low - margin, limits[0]), min(high + margin, limits[1])
+    if not margin or high - low > 0.7 * (limits[1] - limits[0]):
+        return limits
+    if outside := ((scores < low) | (scores > high)).any(axis=1).sum():
+        ax.text(
+            1,
+            1.02,
+            f"{outside:,} off the plot",
+            transform=ax.transAxes,
+            ha="right",
+            va="bottom",
+            size="small",
+        )
+    return low, high
 
 
 def plot_top_correlation(ax: Axes, ranks: Sequence[RankCorrelation]) -> None:

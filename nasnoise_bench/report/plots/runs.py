@@ -12,7 +12,7 @@ from nasnoise_bench.formats.results import REPLICATE_COLUMNS
 from nasnoise_bench.report.plots.pair import PAIR_COLOURS
 from nasnoise_bench.report.style import BLUE, GREY, SKY, dress, legend, plain
 
-MOST_CURVES, MOST_HIGHLIGHTED, _MOST_STEPS = 150, 30, 120
+MOST_CURVES, MOST_HIGHLIGHTED, _MOST_STEPS = 150, 10, 120
 
 
 def plot_learning_curves(
@@ -27,7 +27,7 @@ def plot_learning_curves(
     for rows, colour, name in groups:
         faint = colour == GREY
         if lines := _lines(curves[rows], MOST_CURVES if faint else MOST_HIGHLIGHTED):
-            alpha = min(0.9, (3 if faint else 2.4) / np.sqrt(len(lines)))
+            alpha = min(0.9, (4 if faint else 2.4) / np.sqrt(len(lines)))
             drawn = LineCollection(lines, color=colour, alpha=alpha, linewidth=0.6 if faint else 1)
             entries.append((ax.add_collection(drawn), name))
     ax.autoscale_view()

@@ -55,20 +55,22 @@ def comparison(results: Results, names: tuple[str, ...], by_score: bool, label: 
         plot = partial(plot_setup_agreement, pair=pair)
         charts.append(Chart("setup-agreement", plot, caption, rows_size(len(pair.setups))))
 
-    paragraphs = []
+    paragraphs, notes = [], list(pair.notes)
     if by_score:
         paragraphs.append(
             "A and B have the best means among the well-repeated configurations. The same runs "
-            "chose them and compare them, which flatters A. To test a pair that you chose "
-            "beforehand, give --compare A B."
+            "chose them and compare them, which flatters A."
         )
+        notes.append("--compare A B tests a pair that you chose beforehand.")
     if pair.advantage:
         paragraphs.append(f"On average A leads by {figure(pair.advantage)}.")
     means = [(f"A: {a}", f"{pair.mean_a:.6g}"), (f"B: {b}", f"{pair.mean_b:.6g}")]
     # Names can run to several lines, so long ones stay in the listing.
     finding = (pair if len(a + b) <= 50 else replace(pair, a="A", b="B")).summary
+    if by_score and pair.verdict == "better":
+        finding += " But these same runs chose the pair, so confirm it on new ones."
     title, listing = (
         BEST_TITLE if by_score else PAIR_TITLE,
         Listing(("Configuration", "Mean"), means),
     )
-    return Section(title, finding, paragraphs, charts, [listing], pair.notes)
+    return Section(title, finding, paragraphs, charts, [listing], notes)

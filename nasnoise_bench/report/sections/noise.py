@@ -71,11 +71,8 @@ def reliability(results: Results) -> Section:
     )
     plot = partial(plot_reliability, reliability=found)
     listing = Listing(
-        ("Evaluation", "Runs", "Reliability", "Noise (standard deviation)"),
-        [
-            (s.setup, str(s.trainings), figure(s.reliability, ".1%"), figure(s.noise_sd))
-            for s in found.setups
-        ],
+        ("Evaluation", "Reliability", "Noise (standard deviation)"),
+        [(s.setup, figure(s.reliability, ".1%"), figure(s.noise_sd)) for s in found.setups],
     )
     text = "An evaluation is the mean of some runs. Averaging more of them leaves less noise."
     if found.setups[0].setup == "1fold":
@@ -86,7 +83,7 @@ def reliability(results: Results) -> Section:
 
 def planning(results: Results, top: float, gap: float | None) -> Section:
     """Without a gap, plans for round numbers near the noise of one run."""
-    frame, whose = results.frame, "all configurations"
+    frame, whose = results.frame, "all the runs"
     if top < 1 and top * frame["config"].nunique() >= _FEWEST_TO_PLAN_ON:
         frame, whose = best_configs(frame, top, results.minimize), f"the top {percent(top)}"
     # Any gap gives the noise.

@@ -46,6 +46,8 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
         "Each dot is a configuration, scored on two replicates. Without noise, the dots would lie "
         f"on one rising line. The top {name} is chosen by {_CHOOSERS[ranks.select]}."
     )
+    if len(pair.scores) < ranks.configs:
+        caption += " Configurations that lack one of these scores are not drawn."
     charts = [Chart("replicates", scatter, caption, square)]
     if ranks.top_spearman and top < 1 and pair.in_top.any():
         caption = (
@@ -57,7 +59,7 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
         caption = (
             "The rank correlation among ever better configurations, from right to left. The "
             "legend names the rule that chooses the top. The rules own and mean choose with the "
-            "scores that they then compare, which lowers the figure."
+            "scores that they then compare, which biases the figure."
         )
         plot = partial(plot_top_correlation, ranks=[*rules.values(), *curve])
         charts.append(Chart("top-correlation", plot, caption))
@@ -69,9 +71,9 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
         if r.top_spearman and top < 1
     ]
     shown = ranks.winners[:_MOST_WINNERS]
-    first = f"Winner of each of the first {len(shown)}" * (len(shown) < len(ranks.winners))
+    part = f" ({len(shown)} of {len(ranks.winners):,})" * (len(shown) < len(ranks.winners))
     winners = Listing(
-        (first or "Winner", "Replicate", label),
+        ("Winner", f"Replicate{part}", label),
         [(w.config, w.replicate, f"{w.score:.5g}") for w in shown],
     )
     listings = [Listing(("Configurations", "Spearman", "Kendall"), rows), winners]

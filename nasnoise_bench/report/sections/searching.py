@@ -1,6 +1,7 @@
 """What the searches found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from nasnoise_bench import analysis
 from nasnoise_bench.analysis.searchers import SearchPoint
 from nasnoise_bench.formats import Results
+from nasnoise_bench.formats.choices import counted
 from nasnoise_bench.report.chart import WIDTH, Chart
 from nasnoise_bench.report.page import Listing, Section
 from nasnoise_bench.report.plots.search import SCORE_NAMES, plot_search, plot_search_runs
@@ -39,7 +41,10 @@ def searching(searches: Searches, results: Results) -> Section:
     compare = partial(analysis.compare_searchers, minimize=results.minimize)
     # One searcher at a time, since the curves need no tests between them.
     points = [p for _, rows in runs.groupby("searcher") for p in compare(rows).points]
-    charts = _charts(runs, points)
+    charts, indication = _charts(runs, points), ""
+    if "surrogate" in searches.sources:
+        indication = " This rests on a surrogate, and is an indication only."
+        charts = [replace(c, caption=f"{c.caption} A surrogate gave some scores.") for c in charts]
 
     budget = runs.groupby("searcher")["budget"].max().min()
     final = runs[runs["budget"] == budget]
@@ -48,8 +53,10 @@ def searching(searches: Searches, results: Results) -> Section:
     ranked = [point for point in found.points if getattr(point, score)]
     ranked.sort(key=lambda point: -sign * getattr(point, score).value)
     if len(ranked) < len(found.points):
-        finding = "Comparing searchers takes two runs of each, on different landscapes."
-        return Section(TITLE, finding, (), charts, (), notes)
+        finding = (
+            "A mean with its interval takes two runs of each searcher, on different landscapes."
+        )
+        return Section(TITLE, finding + indication, (), charts, (), notes)
     best = ranked[0]
     finding = (
         f"After {budget:,.0f} trainings, {best.searcher} has {'the best' if ranked[1:] else 'a'} "
@@ -57,8 +64,6 @@ def searching(searches: Searches, results: Results) -> Section:
     )
     if best.overfitting:
         finding += f" Its search score overstates that by {figure(best.overfitting, '.2g')}."
-    if "surrogate" in searches.sources:
-        finding += " This rests on a surrogate, and is an indication only."
     shown = [name for name in _CAPTIONS if name != "overfitting" and getattr(best, name)]
     listings = [
         Listing(
@@ -70,13 +75,17 @@ def searching(searches: Searches, results: Results) -> Section:
         )
     ]
     leads = [
-        (rival, figure(test.advantage.scaled(side), ".2g"), f"{test.holm_p_value:.2g}")
+        (rival, test.advantage.scaled(side), test.holm_p_value)
         for test in found.tests
         for leader, rival, side in ((test.a, test.b, 1), (test.b, test.a, -1))
         if leader == best.searcher
     ]
     if leads:
-        listings.append(Listing(("Rival", f"Lead of {best.searcher}", "p (Holm)"), leads))
+        rows = [(rival, figure(lead, ".2g"), f"{p:.2g}") for rival, lead, p in leads]
+        listings.append(Listing(("Rival", f"Lead of {best.searcher}", "p (Holm)"), rows))
+    if close := sum(lead.covers(0) for _, lead, _ in leads):
+        finding += f" Its lead is within the noise for {close} of {counted(len(leads), 'rival')}."
+    finding += indication
     text = (
         "Runs that search the same replicates share their noise: they see one landscape. So "
         "lines, bands and tests rest on the means of landscapes, not on single runs."

@@ -1,0 +1,116 @@
+import re
+
+import numpy as np
+import pytest
+
+from nasnoise_bench import analysis
+from nasnoise_bench.formats import Results, load_results
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.report import build_report
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+
+def prose(page):
+    return re.sub(r"<style>.*</style>|<img [^>]*>", "", page.html(), flags=re.DOTALL)
+
+
+def test_the_findings_are_those_of_the_analysis(make_runs):
+    frame = make_runs(noise=0.1)
+    page = build_report(Results(frame, minimize=True), top=0.5, select="own", gap=0.03)
+    assert [section.finding for section in page.sections[1:]] == [
+        analysis.rank_correlation(frame, top=0.5, select="own", minimize=True).summary,
+        analysis.variance_components(frame).summary,
+        analysis.setup_reliability(frame).summary,
+        analysis.compare(frame, "c00000", "c00001", minimize=True).summary,
+        analysis.plan(frame, 0.03, top=0.5, minimize=True).summary,
+    ]
+
+
+def test_one_lucky_run_does_not_make_the_default_pair(make_runs):
+    frame = make_runs(list("abcd"), noise=0.1).query("config != 'd' or seed == 0")
+    assert build_report(Results(frame)).sections[4].finding.startswith("c beats b")
+
+
+THIN = {
+    "one configuration": (lambda runs: runs(1, 20), "only one configuration"),
+    "one run": (lambda runs: runs(1, 1), "has one result"),
+    "one replicate": (lambda runs: runs(30, 1), "has one result"),
+    "two configurations": (lambda runs: runs(2, 2), "share 4 configurations"),
+    "constant": (lambda runs: runs().assign(score=0.5), "Every score is 0.5"),
+    "copied seeds": (lambda runs: runs(8, noise=0), "exactly alike"),
+    "all failed": (lambda runs: runs().assign(score=np.nan), "No run has a score"),
+    "one repeated": (lambda runs: runs().query("seed == 0 or config == 'c00000'"), "Only one"),
+    "ragged": (lambda runs: runs().sample(frac=0.6, random_state=0), "are absent"),
+}
+
+
+@pytest.mark.parametrize("case", THIN)
+def test_thin_results_are_explained(make_runs, case):
+    make, reason = THIN[case]
+    text = prose(build_report(Results(make(make_runs))))
+    assert reason in text
+    assert not re.search(r"\b(nan|inf|None)\b", text)
+
+
+@pytest.mark.parametrize("finished", [1, 7, 50, 140])
+def test_an_unfinished_table(tmp_path, finished):
+    scores = np.random.default_rng(0).uniform(0.7, 0.9, 30 * 20)
+    scores[finished:] = np.nan
+    archs = get_space("core").architectures[:20]
+    write_synthetic_table(tmp_path / "table", archs, scores.reshape(30, 20).T)
+    page = build_report(load_results(tmp_path / "table"))
+    assert page.sections[0].finding.startswith(f"{finished} run")
+    assert page.sections[1].answered == (finished > 20)
+    assert not re.search(r"\b(nan|inf|None)\b", prose(page))
+
+
+def test_a_table_gets_every_plot(nasnoise, tmp_path):
+    archs, folder = get_space("core").architectures[:21], tmp_path / "table"
+    write_synthetic_table(folder, archs[:20])
+    write_synthetic_table(folder, archs[20:], samples={"top": archs[20:]}, seed=1)
+    alone = [Replicate(0, 0, seed, 0, 0) for seed in range(1, 5)]
+    alone += [Replicate(0, fold, 0, 0, 0) for fold in range(1, 5)]
+    write_synthetic_table(folder, archs[:3], replicates=alone, samples={})
+    options = "--plots", tmp_path / "plots", "--format", "pdf", "--compare", archs[20], archs[5]
+    found = nasnoise("report", folder, "-o", tmp_path / "r.html", *options, "--json").json
+    assert all(section["answered"] for section in found["sections"])
+    assert found["sections"][4]["finding"].startswith(f"{archs[20]} beats {archs[5]}")
+    assert sorted(found["plots"]) == sorted(map(str, (tmp_path / "plots").glob("*.pdf")))
+    assert {file.stem for file in (tmp_path / "plots").iterdir()} == {
+        *("scores", "replicates", "replicates-top", "top-correlation", "variance", "sources"),
+        *("reliability", "pair", "win-probability", "setup-agreement", "learning-curves", "cases"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--top", "2"], "top fraction"),
+        (["--select", "luck"], "no rule"),
+        (["--gap", "0"], "no gap"),
+        (["--compare", "c00001", "absent"], "'absent'"),
+        (["--compare", "c00001", "c00001"], "twice"),
+        (["--format", "png"], "svg or pdf"),
+        (["--search", "absent"], "no search.json"),
+        (["--plots", "runs.csv"], "not a folder"),
+        (["other.csv"], "too many"),
+        (["-o", "runs.csv"], "End it in .html"),
+    ],
+)
+def test_bad_options_write_nothing(nasnoise, make_runs, tmp_path, monkeypatch, options, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs.csv").write_text(content := make_runs().to_csv(index=False))
+    outcome = nasnoise("report", "runs.csv", *options)
+    assert outcome.code == 2
+    assert cause in outcome.err
+    assert [file.read_text() for file in tmp_path.iterdir()] == [content]
+
+
+def test_real_results_give_the_reference_figures(real_data):
+    source = real_data / "results" / "nas-bench-macro" / "nas-bench-macro_cifar10.json"
+    rows = build_report(load_results(source)).sections[1].listings[0].rows
+    spearman = [float(row[1].split()[0]) for row in rows]
+    assert spearman == pytest.approx([0.9794, 0.6575, 0.6238, 0.5684], abs=0.001)

@@ -1,0 +1,108 @@
+"""Search curves, from the folders that searches really write."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import nasnoise_bench as nb
+from nasnoise_bench.formats import Results
+from nasnoise_bench.report.search_folders import read_searches
+from nasnoise_bench.report.sections.searching import searching
+from nasnoise_bench.search import write_runs
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("searched") / "table"
+    write_synthetic_table(folder, get_space("core").architectures, test_cases=0)
+    bench = nb.load(folder)
+
+    def run(algorithm="random", setup="cv", budget=200, runs=12):
+        found = nb.replay(bench, algorithm, setup=setup, budget=budget, runs=runs)
+        write_runs(found, output := tmp_path_factory.mktemp("search"), "table")
+        return output, found
+
+    return run
+
+
+def section_of(*folders):
+    return searching(read_searches(folders), Results(None, name="table"))
+
+
+def test_the_curve_is_what_shorter_searches_find(search, ax):
+    section_of(search(budget=200)[0]).charts[1].plot(ax)
+    curve = ax.lines[0].get_xydata()
+    assert curve[-1, 0] == 200
+    for budget, score in curve[[0, 4, -1]]:
+        runs = search(budget=int(budget))[1]
+        assert score == pytest.approx(np.mean([run.independent_score for run in runs]))
+
+
+def test_runs_count_once_and_share_six_landscapes(search):
+    runs = read_searches([search(setup="1fold", budget=budget)[0] for budget in (90, 40)]).runs
+    assert (runs["run"].nunique(), runs["landscape"].nunique(), runs["budget"].max()) == (12, 6, 90)
+
+
+def test_searchers_are_compared_at_a_budget_that_all_reached(search):
+    section = section_of(search(budget=100)[0], search("ls", "1fold", 300)[0])
+    assert section.finding.startswith("After 100 trainings")
+    assert {row[0] for row in section.listings[0].rows} == {"random, cv", "ls, 1fold"}
+    assert float(section.listings[1].rows[0][1].split()[0]) > 0
+
+
+def test_one_run_is_drawn_without_a_band(search, ax):
+    folder, (run,) = search(runs=1)
+    section = section_of(folder)
+    section.charts[0].plot(ax)
+    assert "takes two runs" in section.finding
+    assert ax.lines[0].get_xydata()[-1].tolist() == [200, run.search_score]
+    assert not ax.collections
+
+
+def edited(folder, **changes):
+    document = json.loads((folder / "search.json").read_text())
+    for run in document["runs"]:
+        run.update(changes)
+    (folder / "search.json").write_text(json.dumps(document | changes))
+    return folder
+
+
+def test_a_surrogate_is_named(search):
+    section = section_of(edited(search()[0], sources={"table": 5, "surrogate": 195}))
+    assert all(
+        "surrogate" in text for text in (section.finding, *(c.caption for c in section.charts))
+    )
+
+
+def test_the_command_takes_several_folders(nasnoise, search, make_runs, tmp_path):
+    make_runs(1, 1).to_csv(tmp_path / "runs.csv", index=False)
+    folders = [search(algorithm)[0] for algorithm in ("random", "ls", "gomea")]
+    outcome = nasnoise(
+        "report", tmp_path / "runs.csv", "--search", *folders, "-o", tmp_path / "r.html"
+    )
+    assert outcome.code == 0, outcome.err
+    html = (tmp_path / "r.html").read_text()
+    for text in "random, cv", "ls, cv", "gomea, cv", "The searches ran on table":
+        assert text in html
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda folder: edited(folder, format=2), "newer format"),
+        (lambda folder: edited(folder, table="other"), "do not compare"),
+        (lambda folder: edited(folder, run=99), "different runs"),
+        (lambda folder: (folder / "search.json").write_text("[]"), "damaged"),
+        (lambda folder: (folder / "trajectories.parquet").write_text("PAR1"), "damaged"),
+        (shutil.rmtree, "no search.json"),
+    ],
+)
+def test_a_bad_folder_is_named(search, damage, cause):
+    good, bad = (search(budget=10, runs=2)[0] for _ in range(2))
+    damage(bad)
+    with pytest.raises(nb.InputError, match=f"{bad.name}.*{cause}"):
+        read_searches([good, bad])
