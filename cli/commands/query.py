@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+
 from nasnoise_bench.cli.output import JsonFlag, print_json
 
 Table = Annotated[

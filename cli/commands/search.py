@@ -7,6 +7,8 @@ from statistics import fmean, stdev
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Option
+
 from nasnoise_bench.cli.commands.query import (
     Data,
     Device,
@@ -17,8 +19,6 @@ from nasnoise_bench.cli.commands.query import (
     Workers,
 )
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
-from typer import Option
-
 from nasnoise_bench.errors import InputError
 
 if TYPE_CHECKING:

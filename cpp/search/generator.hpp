@@ -16,7 +16,9 @@ class Generator {
   std::uint64_t next() { return mix(state_ += kStep); }
 
   // The bias is below count / 2^64.
-  std::size_t below(std::size_t count) { return next() % count; }
+  std::size_t below(std::size_t count) {
+    return static_cast<std::size_t>((__uint128_t{next()} * count) >> 64);
+  }
 
   // In [0, 1).
   double uniform() { return static_cast<double>(next() >> 11) * 0x1p-53; }

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kMaxCounts = 10'000'000;
 constexpr double kTied = 1 - 1e-6;
 // Sums are kept up to date one member at a time, so an entropy of 0 comes with rounding errors.
-constexpr double kNoEntropy = 1e-9;
+constexpr double kNoEntropy = 1e-3;
 
 std::size_t pair_index(std::size_t i, std::size_t j) { return i * (i + 1) / 2 + j; }
 
@@ -45,12 +45,16 @@ void Linkage::add(const Genotype& member) {
   }
 }
 
-double Linkage::entropy(std::size_t i, std::size_t j) const {
-  const auto members = static_cast<double>(count_logs_.size() - 1);
-  return (count_logs_.back() - count_log_sums_[pair_index(i, j)]) / members;
+bool Linkage::is_unanimous(std::size_t variable, int value) const {
+  const int count = counts_[count_starts_[pair_index(variable, variable)] + value];
+  return static_cast<std::size_t>(count) + 1 == count_logs_.size();
 }
 
 double Linkage::similarity(std::size_t i, std::size_t j) const {
+  // Entropies times the number of members, which cancels.
+  const auto entropy = [&](std::size_t first, std::size_t second) {
+    return count_logs_.back() - count_log_sums_[pair_index(first, second)];
+  };
   const double joint = entropy(std::max(i, j), std::min(i, j));
   return joint < kNoEntropy ? 0 : (entropy(i, i) + entropy(j, j)) / joint - 1;
 }
@@ -72,6 +76,7 @@ std::vector<Subset> Linkage::tree(Generator& generator) const {
 
   // A nearest-neighbour chain finds the merges of average linkage in quadratic time.
   std::vector<Subset> subsets;
+  subsets.reserve(2 * size);
   std::vector<std::size_t> chain;
   while (open.size() > 1) {
     if (chain.empty()) chain.push_back(open.front());
@@ -90,7 +95,10 @@ std::vector<Subset> Linkage::tree(Generator& generator) const {
     std::erase(open, previous);
     Subset &merged = clusters[last], &absorbed = clusters[previous];
     // A subset is listed when it becomes a child, which leaves out the root.
-    if (row[previous] < kTied) subsets.insert(subsets.end(), {merged, absorbed});
+    if (row[previous] < kTied) {
+      subsets.push_back(merged);
+      subsets.push_back(absorbed);
+    }
     const double share = static_cast<double>(absorbed.size()) / (merged.size() + absorbed.size());
     for (std::size_t other : open) {
       row[other] += share * (similarities[previous * size + other] - row[other]);

@@ -46,6 +46,11 @@ void Pyramid::add(const Genotype& genotype, std::size_t height) {
 void Pyramid::mix(Solution& solution, Level& level, Judge& judge, Generator& generator) {
   if (!level.subsets) level.subsets = level.linkage.tree(generator);
   for (const Subset& subset : *level.subsets) {
+    // In a converged level, looking for a donor in vain would take most of the time.
+    const auto agreed = [&](std::size_t v) {
+      return level.linkage.is_unanimous(v, solution.genotype[v]);
+    };
+    if (std::ranges::all_of(subset, agreed)) continue;
     const Genotype* donor = find_donor(level.members, solution.genotype, subset, generator);
     if (!donor) continue;
     Genotype changed = solution.genotype;

@@ -67,12 +67,18 @@ void Space::name(const Genotype& genotype, std::string& name) const {
   if (!valid) throw std::invalid_argument("the genotype is not a point of the space");
 
   if (choices_.empty()) {
-    name.clear();
+    constexpr std::size_t kMostDigits = 10;
+    name.resize(genotype.size() * (kMostDigits + 1));
+    char* end = name.data();
     for (int value : genotype) {
-      char digits[12];
-      name.append(digits, std::to_chars(digits, std::end(digits), value).ptr - digits) += ',';
+      if (value < 10) {
+        *end++ = static_cast<char>('0' + value);
+      } else {
+        end = std::to_chars(end, end + kMostDigits, value).ptr;
+      }
+      *end++ = ',';
     }
-    name.pop_back();
+    name.resize(end - name.data() - 1);
     return;
   }
   std::array<std::int64_t, 2 * kCells> positions;

@@ -1,7 +1,9 @@
 #include "svr.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
 
 #include "portable_math.hpp"
@@ -10,18 +12,19 @@ namespace nasnoise::search {
 namespace {
 
 constexpr double kC = 1, kEpsilon = 0.1, kTolerance = 1e-3;
+constexpr double kMargin = 0.01;  // how near to moving a point must be to count as active
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The sigmoid kernel is not positive definite, and equal points have no curvature.
 constexpr double kLeastCurvature = 1e-12;
 constexpr std::size_t kMaxCached = 64'000'000;  // 256 MB
-constexpr std::size_t kMaxValues = 65'535;
+constexpr std::size_t kMaxValues = 32'767;
 
 }  // namespace
 
 Svr::Svr(const std::vector<int>& cardinalities, Kernel kernel)
     : points_(cardinalities.size()), supports_(cardinalities.size()) {
   const std::size_t features = one_hot_offsets(cardinalities).back();
-  if (features > kMaxValues) throw std::length_error("its variables have over 65,535 values");
+  if (features > kMaxValues) throw std::length_error("its variables have over 32,767 values");
   const auto ones = static_cast<double>(cardinalities.size());
   const double spread = ones * (1 - ones / static_cast<double>(features));
   const double gamma = spread > 0 ? 1 / spread : 1;
@@ -32,35 +35,24 @@ Svr::Svr(const std::vector<int>& cardinalities, Kernel kernel)
   }
 }
 
-void Svr::count_matches(const Genotype& genotype, const Columns& columns, std::size_t first) const {
-  matches_.assign(columns.front().size() - first, 0);
-  for (std::size_t variable = 0; variable < columns.size(); ++variable) {
-    const auto value = static_cast<std::uint16_t>(genotype[variable]);
-    const std::uint16_t* column = columns[variable].data() + first;
-    for (std::size_t i = 0; i < matches_.size(); ++i) matches_[i] += column[i] == value;
-  }
-}
-
 double Svr::predict(const Genotype& genotype) const {
-  count_matches(genotype, supports_, 0);
-  // Four sums, since one would wait on its own additions.
-  double sums[4] = {};
+  const auto matches = supports_.matches(genotype);
   const auto term = [&](std::size_t i) {
-    return support_weights_[i] * kernel_by_matches_[matches_[i]];
+    return support_weights_[i] * kernel_by_matches_[matches[i]];
   };
+  double sum = 0;
   std::size_t i = 0;
-  for (; i + 4 <= matches_.size(); i += 4) {
-    for (std::size_t lane = 0; lane < 4; ++lane) sums[lane] += term(i + lane);
-  }
-  for (; i < matches_.size(); ++i) sums[0] += term(i);
-  return sums[0] + sums[1] + sums[2] + sums[3] + bias_;
+  // In fours, since one sum would wait on its own additions.
+  for (; i + 4 <= matches.size(); i += 4)
+    sum += (term(i) + term(i + 1)) + (term(i + 2) + term(i + 3));
+  for (; i < matches.size(); ++i) sum += term(i);
+  return sum + bias_;
 }
 
 void Svr::add(const Genotype& point) {
   residuals_.push_back(bias_ - predict(point));
-  for (std::size_t variable = 0; variable < point.size(); ++variable) {
-    points_[variable].push_back(static_cast<std::uint16_t>(point[variable]));
-  }
+  genotypes_.push_back(point);
+  points_.add(point);
   kernel_rows_.emplace_back();
   for (auto* values : {&targets_, &weights_, &rise_offsets_, &fall_offsets_}) values->push_back(0);
   set_weight(weights_.size() - 1, 0);
@@ -69,11 +61,19 @@ void Svr::add(const Genotype& point) {
 const std::vector<float>& Svr::kernel_row(std::size_t point) {
   std::vector<float>& row = kernel_rows_[point];
   if (row.size() < weights_.size()) {
-    Genotype genotype;
-    for (const auto& column : points_) genotype.push_back(column[point]);
-    count_matches(genotype, points_, row.size());
-    for (std::uint16_t matches : matches_) row.push_back(kernel_by_matches_[matches]);
-    cached_ += matches_.size();
+    const Genotype& genotype = genotypes_[point];
+    std::size_t next = row.size();
+    cached_ += weights_.size() - next;
+    row.resize(weights_.size());
+    if (next == 0) {
+      for (int matches : points_.matches(genotype)) row[next++] = kernel_by_matches_[matches];
+    }
+    // A kept row lacks only the few points that came since.
+    for (; next < row.size(); ++next) {
+      row[next] = kernel_by_matches_[std::inner_product(genotype.begin(), genotype.end(),
+                                                        genotypes_[next].begin(), 0, std::plus(),
+                                                        std::equal_to())];
+    }
   }
   return row;
 }
@@ -84,36 +84,70 @@ void Svr::set_weight(std::size_t point, double weight) {
   fall_offsets_[point] = weight <= -kC ? kInfinity : weight <= 0 ? kEpsilon : -kEpsilon;
 }
 
+// Takes the points whose weight might move. False if the solution is optimal, within tolerance.
+bool Svr::choose_active() {
+  double highest = -kInfinity, lowest = kInfinity;
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    highest = std::max(highest, residuals_[i] + rise_offsets_[i]);
+    lowest = std::min(lowest, residuals_[i] + fall_offsets_[i]);
+  }
+  if (highest - lowest < kTolerance) {
+    bias_ = (highest + lowest) / 2;
+    return false;
+  }
+  // With the bias between the extremes, the worst pair is always among them.
+  const double bias = std::clamp(bias_, lowest, highest);
+  active_.clear();
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    if (residuals_[i] + rise_offsets_[i] > bias - kMargin ||
+        residuals_[i] + fall_offsets_[i] < bias + kMargin) {
+      active_.push_back({i, residuals_[i], weights_[i]});
+    }
+  }
+  return true;
+}
+
+void Svr::solve_active() {
+  while (improve_a_pair()) limit_cache();
+  for (const Active& active : active_) {
+    const double change = weights_[active.point] - active.first_weight;
+    if (change == 0) continue;
+    limit_cache();
+    const std::vector<float>& row = kernel_row(active.point);
+    for (std::size_t i = 0; i < row.size(); ++i) residuals_[i] -= change * row[i];
+  }
+}
+
+void Svr::limit_cache() {
+  if (cached_ <= kMaxCached) return;
+  for (auto& row : kernel_rows_) row = std::vector<float>();
+  cached_ = 0;
+}
+
 // One step of sequential minimal optimisation, with second-order choice of the pair. A point has
 // one signed weight in [-C, C], and the weights sum to 0.
 bool Svr::improve_a_pair() {
-  if (cached_ > kMaxCached) {
-    for (auto& row : kernel_rows_) row = std::vector<float>();
-    cached_ = 0;
-  }
-  const std::size_t count = weights_.size();
   std::size_t riser = 0, faller = 0;
   double highest = -kInfinity, lowest = kInfinity;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (const double slope = residuals_[i] + rise_offsets_[i]; slope > highest) {
+  for (const Active& active : active_) {
+    if (const double slope = active.residual + rise_offsets_[active.point]; slope > highest) {
       highest = slope;
-      riser = i;
+      riser = active.point;
     }
-    lowest = std::min(lowest, residuals_[i] + fall_offsets_[i]);
+    lowest = std::min(lowest, active.residual + fall_offsets_[active.point]);
   }
-  bias_ = (highest + lowest) / 2;
   if (highest - lowest < kTolerance) return false;
 
   const std::vector<float>& riser_row = kernel_row(riser);
   const double diagonal = kernel_by_matches_.back();
   double best_gain = 0, step = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const double slope = std::max(highest - residuals_[i] - fall_offsets_[i], 0.0);
-    const double curvature = std::max(2 * (diagonal - riser_row[i]), kLeastCurvature);
-    if (slope * slope > best_gain * curvature) {
+  for (const Active& active : active_) {
+    const double slope = highest - active.residual - fall_offsets_[active.point];
+    const double curvature = std::max(2 * (diagonal - riser_row[active.point]), kLeastCurvature);
+    if (slope * std::abs(slope) > best_gain * curvature) {
       step = slope / curvature;
       best_gain = slope * step;
-      faller = i;
+      faller = active.point;
     }
   }
   // The slope changes at 0, so a step ends there at the latest.
@@ -123,19 +157,20 @@ bool Svr::improve_a_pair() {
   set_weight(riser, step == headroom ? ceiling : weights_[riser] + step);
   set_weight(faller, step == legroom ? floor : weights_[faller] - step);
   const std::vector<float>& faller_row = kernel_row(faller);
-  for (std::size_t i = 0; i < count; ++i) {
-    residuals_[i] -= step * (static_cast<double>(riser_row[i]) - faller_row[i]);
+  for (Active& active : active_) {
+    active.residual -=
+        step * (static_cast<double>(riser_row[active.point]) - faller_row[active.point]);
   }
   return true;
 }
 
 void Svr::keep_solution() {
   support_weights_.clear();
-  for (auto& column : supports_) column.clear();
+  supports_.clear();
   for (std::size_t i = 0; i < weights_.size(); ++i) {
     if (weights_[i] == 0) continue;
     support_weights_.push_back(weights_[i]);
-    for (std::size_t v = 0; v < points_.size(); ++v) supports_[v].push_back(points_[v][i]);
+    supports_.add(genotypes_[i]);
   }
 }
 
@@ -147,8 +182,7 @@ void Svr::fit(std::span<const double> targets) {
     residuals_[i] += targets[i] - targets_[i];
     targets_[i] = targets[i];
   }
-  while (improve_a_pair()) {
-  }
+  while (choose_active()) solve_active();
   keep_solution();
 }
 

@@ -1,16 +1,13 @@
 // Epsilon support vector regression on one-hot genotypes, made to be refitted as points arrive.
 #pragma once
 
-#include <cstdint>
-
-#include "space.hpp"
+#include "point_set.hpp"
 
 namespace nasnoise::search {
 
 enum class Kernel { kRbf, kSigmoid };
 
-// C = 1, epsilon = 0.1, gamma = 1 / (features x variance of the inputs), as scikit-learn's
-// defaults.
+// As scikit-learn's defaults: C = 1, epsilon = 0.1, gamma = 1 / (features x input variance).
 class Svr {
  public:
   Svr(const std::vector<int>& cardinalities, Kernel kernel);
@@ -21,18 +18,18 @@ class Svr {
   double predict(const Genotype& genotype) const;
 
  private:
-  // Points by variable, so that comparing one genotype with all of them vectorises.
-  using Columns = std::vector<std::vector<std::uint16_t>>;
-
-  void count_matches(const Genotype& genotype, const Columns& columns, std::size_t first) const;
   const std::vector<float>& kernel_row(std::size_t point);
+  void limit_cache();
   void set_weight(std::size_t point, double weight);
+  bool choose_active();
+  void solve_active();
   bool improve_a_pair();
   void keep_solution();
 
   // On one-hot inputs a kernel depends only on the number of variables that match.
   std::vector<float> kernel_by_matches_;
-  Columns points_, supports_;
+  std::vector<Genotype> genotypes_;
+  PointSet points_, supports_;
   std::vector<std::vector<float>> kernel_rows_;  // filled on demand
   std::size_t cached_ = 0;
   std::vector<double> targets_, weights_, support_weights_;
@@ -40,7 +37,13 @@ class Svr {
   // Added to a residual, the slope of the dual objective as that weight rises or falls.
   std::vector<double> rise_offsets_, fall_offsets_;
   double bias_ = 0;
-  mutable std::vector<std::uint16_t> matches_;
+
+  // The points that the solver moves for now. The residuals of the others catch up afterwards.
+  struct Active {
+    std::size_t point;
+    double residual, first_weight;
+  };
+  std::vector<Active> active_;
 };
 
 // The kernel with the better mean R^2 over three consecutive folds; RBF on a tie.

@@ -1,0 +1,100 @@
+"""The speed of queries and of opening a table, as ratios to pandas in the same run.
+
+Run: python benchmarks/queries.py [TABLE]
+
+Without TABLE, a made-up one of the size of `hippocampus-core` is used. Times are processor times.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import nasnoise_bench as nb
+from nasnoise_bench.space import genotype_of, get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+BATCH = 500_000
+# A child inherits its parent's peak in getrusage, but not in /proc (Linux only).
+REPORT = """
+import re, time
+print(time.process_time(), re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+def best_time(function):
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        function()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def against_loc(bench, frame, archs):
+    standard = frame[frame["init_seed"] == 5 * frame["partition"] + frame["fold"]]
+    dice = standard.groupby(["arch", "partition", "fold"])["dice"].first()
+    for setup, look_up in (
+        ("1fold", lambda arch: dice.loc[arch, 0, 0]),
+        ("cv", lambda arch: dice.loc[arch, 0].mean()),
+    ):
+        assert np.isclose(look_up(archs[0]), bench.query(archs[0], setup).score)
+        ours = best_time(lambda setup=setup: [bench.query(arch, setup) for arch in archs])
+        theirs = best_time(lambda look_up=look_up: [look_up(arch) for arch in archs])
+        print(
+            f"query, {setup}: {ours / len(archs) * 1e6:.2f} µs; pandas .loc "
+            f"{theirs / len(archs) * 1e6:.0f} µs; {theirs / ours:.0f}×"
+        )
+
+
+def batches(bench, archs):
+    chosen = np.random.default_rng(0).integers(len(archs), size=BATCH)
+    forms = {
+        "names": [archs[index] for index in chosen],
+        "genotypes": np.array([*map(genotype_of, archs)])[chosen],
+    }
+    for form, batch in forms.items():
+        for setup in ("1fold", "cv"):
+            seconds = best_time(lambda batch=batch, setup=setup: bench.query_many(batch, setup))
+            print(f"query_many, {form}, {setup}: {BATCH / seconds / 1e6:.1f} million a second")
+
+
+def fresh_process(program):
+    """Seconds and megabytes."""
+    runs = [subprocess.check_output([sys.executable, "-c", program + REPORT]) for _ in range(3)]
+    seconds, kilobytes = np.array([run.split() for run in runs], float).min(axis=0)
+    return np.array([seconds, kilobytes / 1000])
+
+
+def first_answer(table, arch):
+    return fresh_process(f"import nasnoise_bench as nb; nb.load({str(table)!r}).query({arch!r})")
+
+
+def opening(table, arch, size, scratch):
+    imports, ours = fresh_process("import pandas, pyarrow"), first_answer(table, arch)
+    print(
+        f"import, open and first answer: {ours[0]:.2f} s, {ours[1]:.0f} MB; importing pandas and "
+        f"pyarrow {imports[0]:.2f} s; {ours[0] / imports[0]:.2f}×"
+    )
+    archs = get_space("full").sample_many(10 * size // 30)
+    write_synthetic_table(scratch / "larger", archs, space="full")
+    growth = first_answer(scratch / "larger", archs[0]) / ours
+    print(f"ten times the rows: {growth[0]:.1f}× the time, {growth[1]:.1f}× the memory")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        table = sys.argv[1] if sys.argv[1:] else scratch / "core"
+        if not sys.argv[1:]:
+            write_synthetic_table(table, get_space("core").architectures)
+        bench = nb.load(table)
+        frame = bench.to_pandas()
+        archs = frame["arch"].unique().tolist()
+        archs = [archs[index] for index in np.flatnonzero(~np.isnan(bench.query_many(archs)))]
+        against_loc(bench, frame, archs)
+        batches(bench, archs)
+        opening(table, archs[0], len(frame), scratch)

@@ -1,0 +1,114 @@
+"""The searchers' speed on 24 variables, as ratios to their peers in the same run.
+
+Run: python benchmarks/searchers.py [--trials 1000] [--evaluations 3000]
+
+All times are processor times on one core. The fitness is made up: an effect for each value, and
+noise of a quarter of their spread, fixed for each genotype.
+"""
+
+import argparse
+import tempfile
+import time
+import zlib
+
+import numpy as np
+from sklearn.svm import SVR
+
+import nasnoise_bench as nb
+from nasnoise_bench import _search
+from nasnoise_bench.evaluator import Evaluator
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.search import optimize
+from nasnoise_bench.space import genotype_of, get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+
+FULL = get_space("full")
+SIZES = FULL.cardinalities
+EFFECTS = [
+    np.random.default_rng(i).uniform(0, 1 / 24, size).tolist() for i, size in enumerate(SIZES)
+]
+
+
+def fitness(genotype):
+    noise = zlib.crc32(bytes(genotype)) / 2**32 * 0.05
+    return 0.9 * (sum(map(list.__getitem__, EFFECTS, genotype)) + noise)
+
+
+def timed(function, *arguments, **options):
+    start = time.process_time()
+    result = function(*arguments, **options)
+    return time.process_time() - start, result
+
+
+def tpe_against_hyperopt(trials):
+    """hyperopt runs by its own `fmin`, and stops at `trials` even if some were repeats."""
+    import hyperopt
+
+    ours, _ = timed(optimize, Evaluator.of_function(fitness, SIZES, trials), "tpe")
+    space = [hyperopt.hp.choice(f"x{i}", range(size)) for i, size in enumerate(SIZES)]
+    theirs, _ = timed(
+        hyperopt.fmin,
+        lambda genotype: -fitness(genotype),
+        space,
+        hyperopt.tpe.suggest,
+        trials,
+        rstate=np.random.default_rng(0),
+        verbose=False,
+    )
+    print(f"tpe, {trials} trials: {ours:.3f} s; hyperopt {theirs:.1f} s; {theirs / ours:.0f}×")
+
+
+def sagomea_against_scikit_learn(evaluations, seeds=4):
+    """Our whole run, replayed on a table, against only the refits of that run."""
+    for seed in range(seeds):
+        recorder = Evaluator.of_function(fitness, SIZES, evaluations)
+        kernel, sizes = _search.sagomea_refits(recorder._native, _search.Generator(seed, 0))
+        trajectory, table = recorder.trajectory, _search.Table(1)
+        for name, score in zip(trajectory.archs, trajectory.scores, strict=True):
+            table.put(name, 0, score, 1.0)
+        chain = [_search.TableOracle(table, [0])]
+        replay = _search.Evaluator(_search.Space.product(SIZES), chain, 1, evaluations, False)
+        ours, _ = timed(_search.sagomea_refits, replay, _search.Generator(seed, 0))
+        theirs, _ = timed(refit_with_scikit_learn, trajectory, kernel, sizes)
+        print(
+            f"sagomea, {evaluations} evaluations, {kernel}: {ours:.2f} s; its {len(sizes)} refits "
+            f"by scikit-learn {theirs:.1f} s; {theirs / ours:.1f}×"
+        )
+
+
+def refit_with_scikit_learn(trajectory, kernel, sizes):
+    genotypes = np.array([arch.split(",") for arch in trajectory.archs], int)
+    inputs = np.hstack([np.eye(size)[genotypes[:, i]] for i, size in enumerate(SIZES)])
+    for size in sizes:
+        scores = trajectory.scores[:size]
+        SVR(kernel=kernel).fit(inputs[:size], (scores - scores.min()) / np.ptp(scores))
+
+
+def replay_on_a_table(algorithm, evaluations):
+    """No table holds all of `full`, so this one holds what the run asks for."""
+    scores = {}
+
+    def record(arch, _):
+        scores[arch] = fitness(genotype_of(arch))
+        return [(scores[arch], 1.0, 0)]
+
+    space = _search.Space.architectures(FULL.choices)
+    recorder = _search.Evaluator(space, [_search.PythonOracle(record)], 1, evaluations, False)
+    _search.search(algorithm, recorder, _search.Generator(0, 0), lambda: None)
+    with tempfile.TemporaryDirectory() as folder:
+        column, cells = np.array([*scores.values()])[:, None], [Replicate.standard(0)]
+        write_synthetic_table(folder, list(scores), column, replicates=cells, space="full")
+        bench = nb.load(folder)
+        seconds = min(timed(nb.replay, bench, algorithm, "1fold", evaluations, 1)[0] for _ in "123")
+    print(f"{algorithm} on a table: {evaluations / seconds:,.0f} paid evaluations a second")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--evaluations", type=int, default=3000)
+    options = parser.parse_args()
+    for algorithm in ("ls", "gomea"):
+        replay_on_a_table(algorithm, options.evaluations)
+    sagomea_against_scikit_learn(options.evaluations)
+    tpe_against_hyperopt(options.trials)

@@ -1,0 +1,54 @@
+// Every searcher on awkward spaces, for the sanitizers. The full contract is tested from Python.
+#include <set>
+
+#include "check.hpp"
+#include "searchers.hpp"
+#include "table.hpp"
+
+using namespace nasnoise::search;
+
+namespace {
+
+struct Noise : Oracle {
+  void answer(const std::string& name, std::span<Training> trainings) const override {
+    Generator generator(std::hash<std::string>()(name), 0);
+    for (Training& training : trainings) {
+      if (training.source != Source::kMissing) continue;
+      training = {generator.uniform() - 0.5, 1, Source::kFunction};
+    }
+  }
+};
+
+void check_run(const char* algorithm, Space space, std::size_t budget, std::size_t evaluations) {
+  const auto table = std::make_shared<Table>(4);
+  table->put("0", 3, 7, 1);
+  const auto stored = std::make_shared<TableOracle>(table, std::vector<std::size_t>{1, 3});
+  Evaluator evaluator(std::make_shared<Space>(std::move(space)),
+                      {stored, std::make_shared<Noise>()}, 2, budget, false);
+  search(algorithm, evaluator, Generator(1, 2));
+  const auto& [names, scores, trainings] = evaluator.trajectory();
+  check(names.size() == evaluations);
+  check(std::set(names.begin(), names.end()).size() == evaluations);
+  check(evaluator.exhausted() == evaluator.can_pay());
+  for (std::size_t i = 0; i < evaluations; ++i) {
+    check(evaluator.space().contains(names[i]));
+    check(trainings[2 * i].source == Source::kFunction);
+    check((trainings[2 * i + 1].source == Source::kTable) == (names[i] == "0"));
+  }
+}
+
+}  // namespace
+
+int main() {
+  std::vector<std::vector<int>> full(12, {0, 1, 2});
+  full.resize(24, {0, 1, 2, 3, 4});
+  for (const char* algorithm : {"random", "ls", "gomea", "sagomea", "tpe"}) {
+    check_run(algorithm, Space::architectures(full), 301, 150);
+    check_run(algorithm, Space::product({1}), 100, 1);
+    check_run(algorithm, Space::product({17}), 100, 17);
+    check_run(algorithm, Space::product({2, 1, 3, 4}), 100, 24);
+    std::vector<Genotype> members;
+    for (int i = 0; i < 30; ++i) members.push_back({i % 5, i % 7, i});
+    check_run(algorithm, Space::listed({5, 7, 30}, members), 100, 30);
+  }
+}
