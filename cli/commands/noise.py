@@ -90,8 +90,13 @@ def variance(source: ResultsSource, json: JsonFlag = False) -> None:
         except InputError as error:
             notes.append(str(error))
     if json:
-        extras = {"reliability": reliability, "sources": sources, "case_sampling": sampling}
-        extras |= {"missing": holes, "notes": tuple(dict.fromkeys(notes))}
+        extras = {
+            "reliability": reliability,
+            "sources": sources,
+            "case_sampling": sampling,
+            "missing": holes,
+            "notes": tuple(dict.fromkeys(notes)),
+        }
         print_json(output.document(found) | {k: output.document(v) for k, v in extras.items()})
         return
     output.print_variance(found)

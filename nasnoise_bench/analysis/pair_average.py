@@ -56,4 +56,4 @@ class PairAverage:
     def _mean_and_error(self) -> tuple[float, float]:
         # As with residuals, influences measured on the sample itself fall short in a small one.
         variance = self._influence @ self._influence * self.size / (self.size - 2)
-        return self._total / self.count, np.sqrt(variance) / self.count
+        return self._total / self.count, float(np.sqrt(variance)) / self.count

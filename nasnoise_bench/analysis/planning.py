@@ -17,6 +17,9 @@ from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.analysis.tidy_results import MAX_SCORE, tidy
 from nasnoise_bench.errors import InputError
 
+_TERMS = ("split", "seed")
+_WORTH_BUYING = 0.1  # of the noise variance
+
 
 @dataclass(frozen=True)
 class Strategy:
@@ -46,7 +49,7 @@ class Plan:
     def summary(self) -> str:
         count = self.trainings
         text = (
-            f"A gap of {self.gap:g} is {self.gap_in_sd.value:.2g} times the noise of one run. To "
+            f"A gap of {self.gap:g} is {self.gap_in_sd.value:.3g} times the noise of one run. To "
             f"order such a pair correctly {100 * self.probability:g}% of the time, train each "
             f"{'once' if count.value == 1 else f'{count.value:,.0f} times'}"
         )
@@ -115,7 +118,8 @@ def plan(
     buy = None
     if spent:
         lead = from_draws(np.subtract(*(parts.draws[parts.rival_scope, t] for t in _TERMS)))
-        buy = "either" if lead.covers(0) else "splits" if lead.value > 0 else "seeds"
+        alike = lead.covers(0) or abs(lead.value) < _WORTH_BUYING * noise[0]
+        buy = "either" if alike else "splits" if lead.value > 0 else "seeds"
     elif len(parts.varies) == 2:
         notes.append("To learn whether seeds or splits buy more, run the same seeds on each split.")
     sd = np.sqrt(np.maximum(total, 1e-150))
@@ -146,9 +150,6 @@ def best_configs(frame: pd.DataFrame, top: float, minimize: bool) -> pd.DataFram
     means = np.nanmean(levelled(runs.grid()), axis=1)
     order = np.argsort(means if minimize else -means, kind="stable")
     return frame[frame["config"].isin(runs.configs[order[: max(top_size(top, len(order)), 2)]])]
-
-
-_TERMS = ("split", "seed")
 
 
 def _noise_by_strategy(parts: Decomposition, trainings: float) -> dict[str, NDArray]:

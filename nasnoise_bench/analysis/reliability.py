@@ -90,7 +90,9 @@ def fold_noise(runs: Runs, rng: np.random.Generator) -> FoldNoise | None:
     """Measured on whole partitions, so it holds however folds correlate; None with too few."""
     scores = cross_validations(runs)
     whole = ~np.isnan(scores[:, :, 0])
-    if np.count_nonzero(whole.sum(axis=0) > 1) < 2 or np.count_nonzero(whole.sum(axis=1) > 1) < 2:
+    # A handful of configurations must not speak for all that have repeats.
+    enough = max(2, 0.1 * np.sum(np.bincount(runs.config) > 1))
+    if np.sum(whole.sum(axis=0) > 1) < 2 or np.sum(whole.sum(axis=1) > 1) < enough:
         return None
     config, partition = np.nonzero(whole)
     scores, folds = scores[whole], scores.shape[2]

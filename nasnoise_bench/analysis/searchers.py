@@ -83,7 +83,9 @@ def compare_searchers(
             float(budget),
             len(group),
             group["landscape"].nunique(),
-            *(_band(group, name) for name in ("independent_score", "search_score", "test_score")),
+            independent_score=_band(group, "independent_score"),
+            search_score=_band(group, "search_score"),
+            test_score=_band(group, "test_score"),
             overfitting=_band(group, "overfitting"),
             visited=(visited := _band(group, "visited")) and visited.clipped(0, 1),
         )

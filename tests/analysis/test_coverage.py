@@ -202,7 +202,8 @@ STUDIES = {
     "holes": holes,
 }
 
-CONSERVATIVE = ("regret, 40 × 5",)
+# Under six units the interval is wide on purpose: see the last test.
+CONSERVATIVE = ("equal pair, 5 splits × 3 seeds",)
 
 
 @pytest.fixture

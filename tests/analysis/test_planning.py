@@ -22,6 +22,11 @@ def test_the_larger_interaction_is_the_better_buy(simulate, rng, source):
     assert max(found.strategies, key=lambda entry: entry.probability.value).name == found.buy
 
 
+def test_a_slight_difference_is_no_reason_to_buy(simulate, rng):
+    frame = simulate(rng, 3000, 4, 4, residual=1, config_split=0.05)
+    assert analysis.plan(frame, 0.5).buy == "either"
+
+
 def test_top_leaves_out_the_noise_of_bad_configurations(simulate, rng):
     good = simulate(rng, 100, residual=1)
     bad = good.assign(config="bad" + good["config"], score=10 * good["score"] - 100)

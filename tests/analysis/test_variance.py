@@ -79,7 +79,8 @@ def test_reliability_sees_that_folds_share_noise(simulate, rng):
 
 
 def test_reliability_from_one_partition_is_called_a_projection(simulate, rng):
-    found = analysis.setup_reliability(simulate(rng, 1000, 5, 1, folds=5, config=1, residual=1))
+    frame = simulate(rng, 1000, 10, 1, folds=5, config=1, residual=1)
+    found = analysis.setup_reliability(frame.query("partition == 0 or config in ['c0', 'c1']"))
     assert found["cv"].reliability.value == pytest.approx(5 / 6, abs=0.03)
     assert "projected" in found.notes[0]
 
