@@ -85,15 +85,13 @@ def test_an_interrupted_search_repeats_its_path_for_free(table, scans, monkeypat
     assert run.trajectory.sources.ravel().tolist() == ["table"] * 3 + ["train"] * 3
 
 
-def test_the_command_in_a_miss_trains_the_missing_cells(nasnoise, table, scans):
-    with nb.load(table.folder, data=scans, workers=1) as bench:
-        first = bench.query("dV-uV", "1fold", 2, fallback="train")
-        assert first.sources == ("train",)
-        assert bench.query("dV-uV", "1fold", 2).sources == ("table",)
-    command = re.search("nasnoise (generate .*)", nasnoise("query", table.folder, "dV-uV").err)[1]
+def test_the_command_in_a_miss_trains_it_and_its_scans_are_remembered(nasnoise, table, scans):
+    query = "query", table.folder, "dV-uV", "--setup", "1fold", "--json", "--replicate"
+    command = re.search("nasnoise (generate .*)", nasnoise(*query, 7).err)[1]
     arguments = [scans if word == "SCANS" else word for word in shlex.split(command)]
-    assert nasnoise(*arguments, "--workers", 1, "--json").json["trained"] == 4
-    assert nb.load(table.folder).query("dV-uV").values[2] == first.score
+    assert nasnoise(*arguments, "--workers", 1, "--json").json["trained"] == 1
+    assert nasnoise(*query, 7).json["sources"] == ["table"]
+    assert nasnoise(*query, 8, "--fallback", "train").json["sources"] == ["train"]
 
 
 def test_a_shipped_table_stays_as_it_is(table, scans, tmp_path, monkeypatch):
