@@ -202,7 +202,7 @@ STUDIES = {
     "holes": holes,
 }
 
-# Under six units the interval is wide on purpose: see the last test.
+# Under six units the interval is wide on purpose: see the tests of false alarms.
 CONSERVATIVE = ("equal pair, 5 splits × 3 seeds",)
 
 
@@ -245,10 +245,26 @@ EQUAL_PAIRS = {
 }
 
 
-@pytest.mark.parametrize("trials", [60, pytest.param(600, marks=pytest.mark.slow)])
+def called_different(frame):
+    return analysis.compare(frame, "c0", "c1").verdict != "undecided"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("design", EQUAL_PAIRS)
-def test_equal_configurations_are_rarely_called_different(simulate, rng, design, trials):
-    frames = (simulate(rng, 2, **EQUAL_PAIRS[design]) for _ in range(trials))
-    rate = np.mean([analysis.compare(f, "c0", "c1").verdict != "undecided" for f in frames])
+def test_equal_configurations_are_rarely_called_different(simulate, rng, design):
+    trials = 600
+    rate = np.mean(
+        [called_different(simulate(rng, 2, **EQUAL_PAIRS[design])) for _ in range(trials)]
+    )
     print(f"\ncalled different, {design}: {rate:.1%}")
     assert rate <= 0.05 + 2 * (0.05 * 0.95 / trials) ** 0.5
+
+
+@pytest.mark.parametrize("design", EQUAL_PAIRS)
+def test_false_alarms_are_no_more_than_an_exact_test_gives(simulate, rng, design):
+    # A short run cannot measure a rate of 5%, but it can match a test known to have it.
+    frames = [simulate(rng, 2, **EQUAL_PAIRS[design]) for _ in range(60)]
+    unit = "partition" if "partition" in frames[0] else "seed"
+    means = np.array([frame.groupby(["config", unit])["score"].mean() for frame in frames])
+    exact = stats.ttest_rel(*np.split(means, 2, axis=1), axis=1).pvalue < 0.05
+    assert sum(map(called_different, frames)) <= exact.sum() + 2
