@@ -17,6 +17,7 @@ from batchgenerators.transforms.resample_transforms import SimulateLowResolution
 from batchgenerators.transforms.spatial_transforms import MirrorTransform
 from numpy.typing import NDArray
 
+from nasnoise_bench.data.arrays import Batches
 from nasnoise_bench.data.settings import Augmentation
 
 
@@ -30,11 +31,27 @@ def augment(images: NDArray, labels: NDArray, settings: Augmentation, seed: int)
             moves = (np.random.random((len(step_images), 2)) < chances).tolist()
             for image, mask, (rotate, scale) in zip(step_images, step_labels, moves, strict=True):
                 if rotate or scale:
-                    _move(image, mask, settings, rotate=rotate, scale=scale)
+                    image[:], mask[:] = _moved(image, mask, mask.shape, settings, rotate, scale)
             # NumPy's last bits differ between instruction sets. Rounding from double precision
             # hides that, so that other machines build the same stream.
             batch = others(data=step_images.astype(np.float64), seg=step_labels[:, None].copy())
             step_images[:], step_labels[:] = batch["data"], batch["seg"][:, 0]
+
+
+def augment_patches(
+    images: NDArray, labels: NDArray, window: tuple[int, int], settings: Augmentation, seed: int
+) -> Batches:
+    """One batch, of the window at the centre of each slice."""
+    chances = (settings.rotation_probability, settings.scale_probability)
+    margin = np.subtract(labels.shape[1:], window) // 2
+    centre = (..., *map(slice, margin, margin + window))
+    patches, masks = images[centre].astype(np.float64), labels[centre].copy()
+    with _seeded_globals(seed):
+        for n, move in enumerate((np.random.random((len(images), 2)) < chances).tolist()):
+            if any(move):
+                patches[n], masks[n] = _moved(images[n], labels[n], window, settings, *move)
+        batch = _others(settings)(data=patches, seg=masks[:, None])
+    return batch["data"].astype(np.float32), batch["seg"][:, 0]
 
 
 @contextmanager
@@ -50,14 +67,14 @@ def _seeded_globals(seed: int) -> Iterator[None]:
         np.random.set_state(numpy_state)
 
 
-def _move(
-    image: NDArray, mask: NDArray, settings: Augmentation, *, rotate: bool, scale: bool
-) -> None:
+def _moved(
+    image: NDArray, mask: NDArray, size: tuple, settings: Augmentation, rotate: bool, scale: bool
+) -> tuple[NDArray, NDArray]:
     angle = math.radians(settings.rotation_degrees)
     moved_image, moved_mask = augment_spatial(
         image[None],
         mask[None, None],
-        mask.shape,
+        size,
         do_elastic_deform=False,
         do_rotation=rotate,
         angle_x=(-angle, angle),
@@ -69,7 +86,7 @@ def _move(
         order_seg=1,
         random_crop=False,
     )
-    image[:], mask[:] = moved_image[0], moved_mask[0, 0]
+    return moved_image[0], moved_mask[0, 0]
 
 
 def _others(settings: Augmentation) -> Compose:

@@ -1,17 +1,20 @@
 """Checked and preprocessed cases, kept in the cache. Reading them needs numpy alone."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from nasnoise_bench.data import cache
-from nasnoise_bench.data.arrays import Slices
+from nasnoise_bench.data.arrays import Scored, Slices, WholeScan, WholeScans
 from nasnoise_bench.data.dataset import Case, Dataset
 from nasnoise_bench.data.scans import Progress, load_scans
-from nasnoise_bench.data.settings import Preprocessing
+from nasnoise_bench.data.settings import MEDIAN, Preprocessing, keys_of
 from nasnoise_bench.errors import InputError, require_extra
+
+# The arrays of a whole scan. Their sizes differ between cases, so each kind is stored end to end.
+_RAGGED = ("images", "labels", "mask")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,24 @@ class PreparedDataset:
             starts=np.cumsum(lengths) - lengths,
             reference=arrays["reference"][rows],
         )
+
+    def whole_scans(self, case_ids: Iterable[str]) -> WholeScans:
+        """For a profile with patches, in place of `slices`."""
+        arrays = cache.fetch(self.entry, self._rebuild)
+
+        def of_each_case(name: str) -> list[np.ndarray]:
+            shapes = arrays[f"{name}_shapes"]
+            parts = np.split(arrays[name], np.cumsum(shapes.prod(axis=1))[:-1])
+            return list(map(np.reshape, parts, shapes))
+
+        scans = list(map(WholeScan, *map(of_each_case, _RAGGED), arrays["reference"]))
+        return WholeScans(tuple(scans[n] for n in self._rows(case_ids)), self.preprocessing.window)
+
+    def scored(self, case_ids: Iterable[str]) -> Scored:
+        return self.whole_scans(case_ids) if self.preprocessing.patches else self.slices(case_ids)
+
+    def count_slices(self, case_ids: Iterable[str]) -> int:
+        return int(cache.fetch(self.entry, self._rebuild)["lengths"][self._rows(case_ids)].sum())
 
     def pick(self, case_ids: Iterable[str]) -> tuple[PreparedCase, ...]:
         return tuple(self.cases[row] for row in self._rows(case_ids))
@@ -86,7 +107,7 @@ def _entry(dataset: Dataset, preprocessing: Preprocessing, folder: Path | None =
         [case.problems, [cache.file_identity(path) for path in (*case.images, case.mask) if path]]
         for case in dataset.cases
     ]
-    ingredients = [files, dataset.label_values, len(dataset.modalities), asdict(preprocessing)]
+    ingredients = [files, dataset.label_values, len(dataset.modalities), keys_of(preprocessing)]
     return cache.entry_path("prepared", ingredients, folder)
 
 
@@ -94,13 +115,23 @@ def _build(
     dataset: Dataset, preprocessing: Preprocessing, entry: Path, progress: Progress | None
 ) -> cache.Arrays:
     require_extra("train", "nibabel", "SimpleITK")
-    from nasnoise_bench.data.preprocess import orientation, preprocess
+    from nasnoise_bench.data.preprocess import class_numbering, orientation, preprocess
+    from nasnoise_bench.data.whole_scans import median_spacing, resample_whole
 
+    settings = preprocessing
+    if settings.spacing == MEDIAN:
+        sound = load_scans(dataset, dataset.cases, [], progress)
+        settings = replace(settings, spacing=median_spacing(sound, settings.plane))
     problems: list[str] = []
-    parts, hashes = [], []
+    parts: list[Slices | WholeScan] = []
+    hashes = []
     for scan in load_scans(dataset, dataset.cases, problems, progress):
         try:
-            part = preprocess(scan, dataset.label_values, preprocessing)
+            part = (
+                resample_whole(scan, class_numbering(dataset.label_values), settings)
+                if settings.patches
+                else preprocess(scan, dataset.label_values, settings)
+            )
         except InputError as error:
             problems.append(f"{scan.path}: {error}")
             continue
@@ -113,10 +144,17 @@ def _build(
         raise InputError("\n  ".join([f"The scans in {dataset.folder} have {count}:", *problems]))
     if _entry(dataset, preprocessing, entry.parent) != entry:
         raise InputError(f"The scans in {dataset.folder} changed while in use. Start again.")
-    return {
-        "images": np.concatenate([part.images for part in parts]),
-        "labels": np.concatenate([part.labels for part in parts]),
+    arrays = {
         "lengths": np.array([len(part.labels) for part in parts], np.int64),
-        "reference": np.concatenate([part.reference for part in parts]),
+        "reference": np.vstack([part.reference for part in parts]),
         "hashes": np.array(hashes),
     }
+    if not settings.patches:
+        return arrays | {
+            "images": np.concatenate([part.images for part in parts]),
+            "labels": np.concatenate([part.labels for part in parts]),
+        }
+    for name in _RAGGED:
+        arrays[name] = np.concatenate([getattr(part, name) for part in parts], axis=None)
+        arrays[f"{name}_shapes"] = np.array([getattr(part, name).shape for part in parts])
+    return arrays

@@ -15,22 +15,28 @@ MAX_GRID = 8192  # resampled voxels along a side of a slice
 _ACROSS = {"sagittal": 0, "coronal": 1, "axial": 2, "stored": 2}
 
 
-def preprocess(scan: Scan, label_values: tuple[int, ...], settings: Preprocessing) -> Slices:
+def class_numbering(label_values: tuple[int, ...]) -> NDArray[np.uint8]:
+    """The class of each stored label."""
     numbering = np.zeros(max(label_values, default=0) + 1, np.uint8)
     numbering[list(label_values)] = np.arange(1, len(label_values) + 1)
-    channels, spacing = _as_slices(scan, [numbering[scan.mask], *scan.image.voxels], settings.plane)
+    return numbering
+
+
+def preprocess(scan: Scan, label_values: tuple[int, ...], settings: Preprocessing) -> Slices:
+    numbering = class_numbering(label_values)
+    channels, spacing = as_slices(scan, [numbering[scan.mask], *scan.image.voxels], settings.plane)
     mask, *modalities = channels
-    grid = _grid(spacing * mask.shape[1:], settings)
+    grid = grid_of(spacing * mask.shape[1:], settings)
 
     images = np.zeros((len(mask), len(modalities), *settings.window), np.float32)
     labels = np.zeros((len(mask), *settings.window), np.uint8)
     reference = np.zeros(len(label_values) + 1, np.int64)
     source, target = zip(*map(_centred, grid, settings.window), strict=True)
     for modality, voxels in enumerate(modalities):
-        for index, plane in enumerate(_normalised(voxels, settings.clip_percentile)):
+        for index, plane in enumerate(normalised(voxels, settings.clip_percentile)):
             images[index, modality][target] = _resample_image(plane, grid)[source]
     for index, plane in enumerate(mask):
-        resampled = _resample_mask(plane, grid)
+        resampled = resample_mask(plane, grid)
         reference += np.bincount(resampled.ravel(), minlength=len(reference))
         labels[index][target] = resampled[source]
     return Slices(images, labels, np.zeros(1, np.int64), reference[None, 1:])
@@ -43,7 +49,7 @@ def orientation(scan: Scan) -> NDArray[np.int64]:
     return io_orientation(affine).astype(np.int64)
 
 
-def _as_slices(scan: Scan, arrays: list[NDArray], plane: str) -> tuple[list[NDArray], NDArray]:
+def as_slices(scan: Scan, arrays: list[NDArray], plane: str) -> tuple[list[NDArray], NDArray]:
     """The arrays as (slices, rows, columns), and the spacing of rows and columns."""
     spacing = scan.image.spacing.astype(np.float64)
     if plane != "stored":
@@ -59,7 +65,7 @@ def _as_slices(scan: Scan, arrays: list[NDArray], plane: str) -> tuple[list[NDAr
     return [np.moveaxis(array, across, 0) for array in arrays], np.delete(spacing, across)
 
 
-def _grid(extent: NDArray, settings: Preprocessing) -> tuple[int, ...]:
+def grid_of(extent: NDArray, settings: Preprocessing) -> tuple[int, ...]:
     """The rows and columns of a whole resampled slice."""
     fitting = (extent / settings.window).max()
     spacing = fitting if settings.spacing == FIT else float(settings.spacing)
@@ -79,7 +85,7 @@ def _centred(size: int, window: int) -> tuple[slice, slice]:
     return slice(cropped, cropped + shown), slice(padded, padded + shown)
 
 
-def _normalised(voxels: NDArray, clip_percentile: float) -> NDArray[np.float64]:
+def normalised(voxels: NDArray, clip_percentile: float) -> NDArray[np.float64]:
     voxels = np.array(voxels, np.float64, order="C")
     ceiling = np.percentile(voxels, clip_percentile)
     if ceiling > voxels.min():  # or clipping would wipe out a scan that is nearly all background
@@ -94,7 +100,7 @@ def _resample_image(plane: NDArray, grid: tuple[int, ...]) -> NDArray:
     return _linear(ndimage.gaussian_filter(plane, against_aliasing, mode="nearest"), grid)
 
 
-def _resample_mask(plane: NDArray, grid: tuple[int, ...]) -> NDArray:
+def resample_mask(plane: NDArray, grid: tuple[int, ...]) -> NDArray:
     """The class with the largest interpolated share: smoother than the nearest neighbour's."""
     best, mask = np.zeros(grid), np.zeros(grid, np.uint8)
     for label in np.flatnonzero(np.bincount(plane.ravel())):

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Iterable
-from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from nasnoise_bench.data import cache
 from nasnoise_bench.data.arrays import BatchStream
 from nasnoise_bench.data.layouts import natural_key
 from nasnoise_bench.data.prepared import PreparedDataset
-from nasnoise_bench.data.settings import Augmentation
+from nasnoise_bench.data.settings import Augmentation, keys_of
 from nasnoise_bench.errors import InputError, require_extra
 
 MAX_STREAM_BYTES = 4 * 10**9
@@ -47,13 +46,13 @@ def batch_stream(
         slices = prepared.slices(case_ids)
         order = _order(len(slices.labels), steps * batch, order_seed).reshape(steps, batch)
         images, labels = slices.images[order], slices.labels[order]
-        augment(images, labels, augmentation, _derived_seed("augment", augment_seed))
+        augment(images, labels, augmentation, derived_seed("augment", augment_seed))
         digest = np.array([cache.array_hash(images, labels)])
         return {"images": images, "labels": labels, "digest": digest}
 
     content = [case.slices_hash for case in prepared.pick(case_ids)]
     numbers = list(map(int, (steps, batch, order_seed, augment_seed)))
-    ingredients = [content, asdict(augmentation), numbers]
+    ingredients = [content, keys_of(augmentation), numbers]
     arrays = cache.fetch(cache.entry_path("stream", ingredients, prepared.entry.parent), build)
     return BatchStream(arrays["images"], arrays["labels"], str(arrays["digest"][0]))
 
@@ -61,11 +60,11 @@ def batch_stream(
 def _order(slices: int, samples: int, seed: int) -> NDArray[np.int64]:
     """One shuffled pass over the slices after another."""
     # NumPy promises never to change what RandomState draws.
-    generator = np.random.RandomState(_derived_seed("order", seed))
+    generator = np.random.RandomState(derived_seed("order", seed))
     passes = [generator.permutation(slices) for _ in range(math.ceil(samples / slices))]
     return np.concatenate(passes)[:samples]
 
 
-def _derived_seed(purpose: str, seed: int) -> int:
+def derived_seed(purpose: str, seed: int) -> int:
     """Equal seeds must still give unrelated draws for order and augmentation."""
     return int.from_bytes(hashlib.sha256(f"{purpose}/{seed}".encode()).digest()[:4])

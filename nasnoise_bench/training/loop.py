@@ -5,81 +5,72 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nasnoise_bench.data.arrays import BatchStream, Slices
-from nasnoise_bench.dice import mean_dice
+from nasnoise_bench.data.arrays import Scored, Stream
 from nasnoise_bench.training.network import Network
 from nasnoise_bench.training.schedule import Schedule
+from nasnoise_bench.training.scoring import Predict, Prediction, add_softmax, empty_softmax, score
 
-
-@dataclass(frozen=True)
-class Prediction:
-    """The predicted classes of some slices, with voxel counts of shape (cases, classes)."""
-
-    mask: NDArray[np.uint8]
-    overlap: NDArray[np.int64]
-    predicted: NDArray[np.int64]
-    dice: float
+_STEPS_AT_ONCE = 32  # bounds the memory for batches that are made on the way
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`predictions` has one entry for each set of slices. `loss` is None after a divergence."""
+    """`predictions` has one entry for each scored set. `loss` is None after a divergence."""
 
     predictions: tuple[Prediction, ...]
     curve: tuple[float | None, ...]
     loss: float | None
 
 
-def fit(network: Network, schedule: Schedule, stream: BatchStream, *scored: Slices) -> Fit:
-    """Train, and predict each set of slices. The curve follows the first set."""
-    validation = scored[0]
-    sums = [_empty_softmax(slices) for slices in scored]
-    curve: dict[int, float | None] = dict.fromkeys(schedule.checkpoints)
+def fit(network: Network, schedule: Schedule, stream: Stream, *scored: Scored) -> Fit:
+    """Train, and predict each set of cases. The curve follows the first set."""
+    record = Record(schedule, scored)
     for epoch in range(schedule.epochs):
-        steps = slice(epoch * schedule.steps_per_epoch, (epoch + 1) * schedule.steps_per_epoch)
-        loss = network.train(stream.images[steps], stream.labels[steps], schedule.rate(epoch))
-        if not np.isfinite(loss).all():
-            return _diverged(scored, curve)
-        averaged = epoch >= schedule.epochs - schedule.averaged_epochs
-        waiting = list(zip(scored, sums, strict=True)) if averaged else []
-        if epoch + 1 in curve:
-            softmax = _empty_softmax(validation)
-            network.predict(validation.images, softmax)
-            curve[epoch + 1] = _predict(softmax, validation).dice
+        rate = schedule.rate(epoch)
+        losses = [network.train(*stream.batches(run), rate) for run in runs_of(schedule, epoch)]
+        record.add_epoch(epoch, np.concatenate(losses), network.predict)
+        if record.diverged:
+            break
+    return record.outcome()
+
+
+def runs_of(schedule: Schedule, epoch: int) -> list[range]:
+    """The steps of an epoch, a few at a time."""
+    steps = range(epoch * schedule.steps_per_epoch, (epoch + 1) * schedule.steps_per_epoch)
+    return [steps[start : start + _STEPS_AT_ONCE] for start in range(0, len(steps), _STEPS_AT_ONCE)]
+
+
+class Record:
+    """What one training has predicted so far."""
+
+    def __init__(self, schedule: Schedule, scored: tuple[Scored, ...]) -> None:
+        self.diverged = False
+        self._schedule, self._scored = schedule, scored
+        self._sums = list(map(empty_softmax, scored))
+        self._curve: dict[int, float | None] = dict.fromkeys(schedule.checkpoints)
+        self._loss: float | None = None
+
+    def add_epoch(self, epoch: int, losses: NDArray[np.float64], predict: Predict) -> None:
+        self.diverged = self.diverged or not np.isfinite(losses).all()
+        if self.diverged:
+            return
+        self._loss = float(losses.mean())
+        validation = self._scored[0]
+        averaged = epoch >= self._schedule.epochs - self._schedule.averaged_epochs
+        waiting = list(zip(self._scored, self._sums, strict=True)) if averaged else []
+        if epoch + 1 in self._curve:
+            softmax = empty_softmax(validation)
+            add_softmax(predict, validation, softmax)
+            self._curve[epoch + 1] = score(softmax, validation).dice
             if averaged:
-                sums[0] += softmax
-                del waiting[0]
-        for slices, total in waiting:
-            network.predict(slices.images, total)
-    if not all(np.isfinite(total).all() for total in sums):
-        return _diverged(scored, curve)
-    return Fit(tuple(map(_predict, sums, scored)), tuple(curve.values()), float(loss.mean()))
+                for part, addition in zip(waiting.pop(0)[1], softmax, strict=True):
+                    part += addition
+        for cases, total in waiting:
+            add_softmax(predict, cases, total)
 
-
-def _diverged(scored: tuple[Slices, ...], curve: dict[int, float | None]) -> Fit:
-    """A network that diverged predicts background everywhere."""
-    nothing = tuple(_predict(_empty_softmax(slices), slices) for slices in scored)
-    return Fit(nothing, tuple(curve.values()), None)
-
-
-def _empty_softmax(slices: Slices) -> NDArray[np.float32]:
-    count, rows, columns = slices.labels.shape
-    return np.zeros((count, slices.reference.shape[1] + 1, rows, columns), np.float32)
-
-
-def _predict(softmax: NDArray[np.float32], slices: Slices) -> Prediction:
-    # Plane by plane, since argmax over a short middle axis is several times slower.
-    classes = range(1, softmax.shape[1])
-    best = softmax[:, 0]
-    mask = np.zeros(best.shape, np.uint8)
-    for label in classes:
-        np.maximum(mask, (softmax[:, label] > best) * np.uint8(label), out=mask)
-        best = np.maximum(best, softmax[:, label])
-
-    def count(labels: NDArray[np.uint8]) -> NDArray[np.int64]:
-        cases = np.split(labels, slices.starts[1:])
-        return np.array([[np.count_nonzero(case == c) for c in classes] for case in cases])
-
-    overlap, predicted = count(mask * (mask == slices.labels)), count(mask)
-    dice = mean_dice(overlap, predicted, slices.reference)
-    return Prediction(mask, overlap, predicted, float(dice))
+    def outcome(self) -> Fit:
+        """A network that diverged predicts background everywhere."""
+        sums, loss = self._sums, self._loss
+        if self.diverged or not all(np.isfinite(part).all() for total in sums for part in total):
+            sums, loss = list(map(empty_softmax, self._scored)), None
+        return Fit(tuple(map(score, sums, self._scored)), tuple(self._curve.values()), loss)

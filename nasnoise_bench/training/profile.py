@@ -3,19 +3,22 @@
 import json
 import tomllib
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nasnoise_bench.data.presets import PRESETS
-from nasnoise_bench.data.settings import FIT, PLANES, Augmentation, Preprocessing
+from nasnoise_bench.data.settings import FIT, MEDIAN, PLANES, Augmentation, Preprocessing, keys_of
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.training.schedule import Schedule
+from nasnoise_bench.replicates import FOLDS
+from nasnoise_bench.training.schedule import AUTO_STEPS, Schedule
 
 MAX_PROFILE_BYTES = 65_536
+MAX_STEPS_PER_EPOCH = 100_000
 _DEFAULT = "default"
+_AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,23 @@ class Profile:
         sections = dict(self.preprocessing)
         return sections.get(preset or _DEFAULT, sections[_DEFAULT])
 
+    def for_slices(self, slices: int) -> "Profile":
+        """With "auto" steps settled: in every fold, an epoch is as long as an average fold's."""
+        steps = round(slices * (FOLDS - 1) / FOLDS / self.schedule.batch)
+        steps = self.schedule.steps_per_epoch or min(max(steps, 1), MAX_STEPS_PER_EPOCH)
+        return replace(self, schedule=replace(self.schedule, steps_per_epoch=steps))
+
     def to_dict(self) -> dict[str, Any]:
         """The whole content as JSON data. Tables store it: a later key must be optional, and be
         left out here when it is not set."""
-        sections = {preset: asdict(section) for preset, section in self.preprocessing}
-        return json.loads(json.dumps(asdict(self) | {"preprocessing": sections}))
+        steps = self.schedule.steps_per_epoch or _AUTO
+        content = {
+            "name": self.name,
+            "schedule": keys_of(self.schedule) | {"steps_per_epoch": steps},
+            "augmentation": keys_of(self.augmentation),
+            "preprocessing": {preset: keys_of(section) for preset, section in self.preprocessing},
+        }
+        return json.loads(json.dumps(content))
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> "Profile":
@@ -50,6 +65,7 @@ class Profile:
             ),
         )
         _check_epochs(profile.schedule)
+        _check_patches(profile)
         return profile
 
 
@@ -111,7 +127,15 @@ def _about_one() -> _Rule:
     return _list(_number(0.1, 10), shape, lambda v: len(v) == 2 and v[0] <= 1 <= v[1])
 
 
-_MILLIMETRES = _number(0.001, 100)
+def _word_or(words: dict[str, Any], rule: _Rule, unit: str = "") -> _Rule:
+    return _Rule(
+        " or ".join(map(json.dumps, words)) + f" or{unit} {rule.wanted}",
+        lambda value: value in list(words) or rule.accepts(value),
+        lambda value: words[value] if value in words else rule.convert(value),
+    )
+
+
+_FLAG = _Rule("true or false", lambda value: isinstance(value, bool))
 _RULES = {
     "name": _Rule(
         "a text of 1 to 100 characters",
@@ -119,7 +143,7 @@ _RULES = {
     ),
     "width": _whole(1, 256),
     "epochs": _whole(1, 10_000),
-    "steps_per_epoch": _whole(1, 100_000),
+    "steps_per_epoch": _word_or({_AUTO: AUTO_STEPS}, _whole(1, MAX_STEPS_PER_EPOCH)),
     "batch": _whole(1, 1024),
     "learning_rate": _number(0, 1e30),
     "decay_power": _number(0, 10),
@@ -137,20 +161,19 @@ _RULES = {
     "contrast_range": _about_one(),
     "low_resolution_zoom": _range(0.1, 1),
     "gamma_range": _about_one(),
-    "mirror": _Rule("true or false", lambda value: isinstance(value, bool)),
+    "mirror": _FLAG,
+    "foreground_share": _number(0, 1),
+    "patches": _FLAG,
     "plane": _Rule(f"one of {', '.join(PLANES)}", lambda value: value in PLANES),
-    "spacing": _Rule(
-        f'"{FIT}" or, in millimetres, {_MILLIMETRES.wanted}',
-        lambda value: value == FIT or _MILLIMETRES.accepts(value),
-        lambda value: value if value == FIT else float(value),
-    ),
+    "spacing": _word_or({FIT: FIT, MEDIAN: MEDIAN}, _number(0.001, 100), ", in millimetres,"),
     "window": _list(_whole(8, 1024), "[rows, columns]", lambda v: len(v) == 2),
     "clip_percentile": _number(50, 100),
 }
 
 
 def _section(kind: type, content: Any, place: str) -> Any:
-    _check_keys(content, place, [field.name for field in fields(kind)])
+    optional = [field.name for field in fields(kind) if field.default is not MISSING]
+    _check_keys(content, place, [f.name for f in fields(kind) if f.name not in optional], optional)
     return kind(**{key: _value(key, value, place) for key, value in content.items()})
 
 
@@ -184,4 +207,13 @@ def _check_epochs(schedule: Schedule) -> None:
             raise InputError(
                 f"[schedule] {key} goes to {epoch}, but there are {schedule.epochs} epochs. "
                 "Lower it, or raise epochs."
+            )
+
+
+def _check_patches(profile: Profile) -> None:
+    for preset, section in profile.preprocessing:
+        if profile.augmentation.foreground_share and not section.patches:
+            raise InputError(
+                f"[augmentation] has a foreground_share, and [preprocessing.{preset}] cuts no "
+                "patches. Remove the one, or add patches = true to the other."
             )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+AUTO_STEPS = 0  # until `Profile.for_slices` knows the dataset
+
 
 @dataclass(frozen=True)
 class Schedule:

@@ -5,6 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from nasnoise_bench.training.cuda import autocast
 from nasnoise_bench.training.schedule import Schedule
 from nasnoise_bench.training.torch_module import segmentation_loss
 
@@ -19,7 +20,9 @@ class TorchNetwork:
         device: str = "cpu",
         dtype: torch.dtype = torch.float32,
         channels_last: bool = True,
+        mixed: bool = False,
     ) -> None:
+        self.mixed = mixed
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
         self.module = module.to(device, dtype, memory_format=self.layout)  # type: ignore[call-overload]
         self.device, self.dtype, self.clip_norm = device, dtype, schedule.clip_norm
@@ -40,7 +43,7 @@ class TorchNetwork:
         for batch, reference in zip(images, labels, strict=True):
             self.optimiser.zero_grad()
             target = torch.tensor(reference, device=self.device).long()
-            loss = segmentation_loss(self.module(self._tensor(batch)), target)
+            loss = segmentation_loss(self._logits(batch), target)
             loss.backward()
             nn.utils.clip_grad_norm_(self.module.parameters(), self.clip_norm, foreach=True)
             self.optimiser.step()
@@ -52,7 +55,11 @@ class TorchNetwork:
         self.module.eval()
         for start in range(0, len(images), _PREDICTION_BATCH):
             part = slice(start, start + _PREDICTION_BATCH)
-            out[part] += self.module(self._tensor(images[part])).softmax(1).cpu().numpy()
+            out[part] += self._logits(images[part]).softmax(1).cpu().numpy()
+
+    def _logits(self, images: NDArray[np.float32]) -> Tensor:
+        with autocast(self.device, self.mixed):
+            return self.module(self._tensor(images)).to(self.dtype)
 
     def _tensor(self, images: NDArray[np.float32]) -> Tensor:
         tensor = torch.tensor(images, device=self.device, dtype=self.dtype)

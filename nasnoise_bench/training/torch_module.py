@@ -9,7 +9,7 @@ from torch.nn import functional
 from nasnoise_bench.space import Graph, Layer
 
 DICE_SMOOTHING = 1e-5
-_ACTIVATIONS = {"none": lambda x: x, "relu": torch.relu_, "silu": functional.silu}
+ACTIVATIONS = {"none": lambda x: x, "relu": torch.relu_, "silu": functional.silu}
 
 
 class GraphModule(nn.Module):
@@ -32,7 +32,7 @@ class GraphModule(nn.Module):
                 y = y * 0.5
             elif layer.op == "head":
                 y = functional.interpolate(y, layer.size, mode="bilinear", align_corners=False)
-            outputs.append(_ACTIVATIONS[layer.activation](y))
+            outputs.append(ACTIVATIONS[layer.activation](y))
         return outputs[-1]
 
 

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from nasnoise_bench.data.arrays import BatchStream, Slices
+from nasnoise_bench.data.arrays import Scored, Stream
 from nasnoise_bench.errors import InputError, require_extra
 from nasnoise_bench.space import Graph, build_graph
 from nasnoise_bench.training import native_engine
@@ -48,9 +48,9 @@ def _resolve_torch(device: str) -> str:
     return f"torch-{device}"
 
 
-def graph_for(arch: str, schedule: Schedule, slices: Slices) -> Graph:
-    _, modalities, rows, columns = slices.images.shape
-    classes = slices.reference.shape[1] + 1
+def graph_for(arch: str, schedule: Schedule, scored: Scored) -> Graph:
+    modalities, rows, columns = scored.input_shape
+    classes = scored.reference.shape[1] + 1
     return build_graph(
         arch, width=schedule.width, modalities=modalities, classes=classes, size=(rows, columns)
     )
@@ -71,9 +71,9 @@ def build_network(graph: Graph, schedule: Schedule, init_seed: int, engine: str)
 def train(
     arch: str,
     schedule: Schedule,
-    stream: BatchStream,
-    validation: Slices,
-    test: Slices | None = None,
+    stream: Stream,
+    validation: Scored,
+    test: Scored | None = None,
     *,
     init_seed: int,
     engine: str = "auto",
@@ -85,23 +85,29 @@ def train(
     graph = graph_for(arch, schedule, validation)
     scored = [validation] if test is None else [validation, test]
     outcome = fit(build_network(graph, schedule, init_seed, engine), schedule, stream, *scored)
+    return result_of(outcome, validation, clock() - start, graph.parameters, graph.flops, engine)
+
+
+def result_of(
+    outcome: Fit, validation: Scored, seconds: float, parameters: int, flops: int, engine: str
+) -> TrainingResult:
     predictions = outcome.predictions
     return TrainingResult(
         dice=predictions[0].dice,
-        test_dice=None if test is None else predictions[1].dice,
+        test_dice=predictions[1].dice if len(predictions) > 1 else None,
         overlap=np.concatenate([prediction.overlap for prediction in predictions]),
         predicted=np.concatenate([prediction.predicted for prediction in predictions]),
         curve=outcome.curve,
         train_loss=outcome.loss,
-        seconds=clock() - start,
-        parameters=graph.parameters,
-        flops=graph.flops,
+        seconds=seconds,
+        parameters=parameters,
+        flops=flops,
         status=_status(outcome, validation),
         engine=engine,
     )
 
 
-def _status(outcome: Fit, validation: Slices) -> Status:
+def _status(outcome: Fit, validation: Scored) -> Status:
     if outcome.loss is None:
         return "diverged"
     never_predicted = ~outcome.predictions[0].predicted.any(axis=0)

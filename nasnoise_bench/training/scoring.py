@@ -1,0 +1,128 @@
+"""From a network to voxel counts: in one pass over slices, or by a sliding window over scans."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.data.arrays import Scored, Slices, WholeScan, WholeScans
+from nasnoise_bench.dice import mean_dice
+
+Predict = Callable[[NDArray[np.float32], NDArray[np.float32]], None]  # as `Network.predict`
+Softmax = list[NDArray[np.float32]]  # of all slices, or one for each scan
+
+_SIGMA = 1 / 8  # of the weights across a window, as a share of its side
+_WINDOWS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Voxel counts of shape (cases, classes). `mask` is empty for whole scans."""
+
+    mask: NDArray[np.uint8]
+    overlap: NDArray[np.int64]
+    predicted: NDArray[np.int64]
+    dice: float
+
+
+def empty_softmax(scored: Scored) -> Softmax:
+    classes = scored.reference.shape[1] + 1
+    parts: Sequence[Slices | WholeScan] = [scored] if isinstance(scored, Slices) else scored.scans
+    return [np.zeros((len(p.labels), classes, *p.labels.shape[1:]), np.float32) for p in parts]
+
+
+def add_softmax(predict: Predict, scored: Scored, total: Softmax) -> None:
+    if isinstance(scored, Slices):
+        predict(scored.images, total[0])
+        return
+    for scan, softmax in zip(scored.scans, total, strict=True):
+        _slide(predict, scan.images, scored.window, softmax)
+
+
+def score(softmax: Softmax, scored: Scored) -> Prediction:
+    if isinstance(scored, WholeScans):
+        mask = np.empty((0, *scored.window), np.uint8)
+        references = [scan.mask for scan in scored.scans]
+        masks = list(map(_on_own_grid, softmax, references))
+    else:
+        mask = _likeliest(softmax[0])
+        masks, references = (np.split(m, scored.starts[1:]) for m in (mask, scored.labels))
+    classes = range(1, scored.reference.shape[1] + 1)
+
+    def count(cases: list[NDArray[np.uint8]]) -> NDArray[np.int64]:
+        return np.array([[np.count_nonzero(case == c) for c in classes] for case in cases])
+
+    agreed = [ours * (ours == theirs) for ours, theirs in zip(masks, references, strict=True)]
+    overlap, predicted = count(agreed), count(masks)
+    return Prediction(
+        mask, overlap, predicted, float(mean_dice(overlap, predicted, scored.reference))
+    )
+
+
+def count_windows(scored: Scored) -> int:
+    """How many inputs a network sees to predict all of it once."""
+    if isinstance(scored, Slices):
+        return len(scored.labels)
+    return sum(
+        len(scan.labels) * len(_corners(scan.labels.shape[1:], scored.window))
+        for scan in scored.scans
+    )
+
+
+def _likeliest(softmax: NDArray[np.float32]) -> NDArray[np.uint8]:
+    # Plane by plane, since argmax over a short middle axis is several times slower.
+    best = softmax[:, 0]
+    mask = np.zeros(best.shape, np.uint8)
+    for label in range(1, softmax.shape[1]):
+        np.maximum(mask, (softmax[:, label] > best) * np.uint8(label), out=mask)
+        best = np.maximum(best, softmax[:, label])
+    return mask
+
+
+def _corners(size: Sequence[int], window: Sequence[int]) -> list[tuple[int, ...]]:
+    """Windows from edge to edge, evenly spread and at most half a window apart."""
+    starts = []
+    for length, side in zip(size, window, strict=True):
+        slack = max(length - side, 0)
+        starts.append(np.linspace(0, slack, math.ceil(2 * slack / side) + 1).round().astype(int))
+    return list(product(*starts))
+
+
+def _slide(
+    predict: Predict, images: NDArray[np.float32], window: tuple[int, int], total: NDArray
+) -> None:
+    size = images.shape[2:]
+    lacking = np.maximum(np.subtract(window, size), 0)
+    before = lacking // 2
+    padded = np.pad(images, [(0, 0), (0, 0), *zip(before, lacking - before, strict=True)])
+    bells = (np.exp(-0.5 * ((np.arange(n) - n // 2) / (n * _SIGMA)) ** 2) for n in window)
+    weights = np.outer(*bells).astype(np.float32)
+    places = [(..., *map(slice, c, np.add(c, window))) for c in _corners(size, window)]
+    cover = np.zeros(padded.shape[2:], np.float32)
+    for place in places:
+        cover[place] += weights
+    blended = np.zeros((*total.shape[:2], *cover.shape), np.float32)
+    views = list(product(range(len(images)), places))
+    for start in range(0, len(views), _WINDOWS_AT_ONCE):
+        some = views[start : start + _WINDOWS_AT_ONCE]
+        softmax = np.zeros((len(some), total.shape[1], *window), np.float32)
+        predict(np.stack([padded[plane][place] for plane, place in some]), softmax)
+        for (plane, place), one in zip(some, softmax, strict=True):
+            blended[plane][place] += one * weights
+    total += (blended / cover)[(..., *map(slice, before, before + size))]
+
+
+def _on_own_grid(softmax: NDArray[np.float32], mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The softmax is interpolated linearly. SciPy's zoom does the same at ten times the cost."""
+    for axis in (-2, -1):
+        old, new = softmax.shape[axis], mask.shape[axis]
+        if old != new:
+            at = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
+            below = at.astype(int)
+            share = (at - below).astype(np.float32).reshape(-1, *[1] * (-1 - axis))
+            above = softmax.take(np.minimum(below + 1, old - 1), axis)
+            softmax = softmax.take(below, axis) * (1 - share) + above * share
+    return _likeliest(softmax)

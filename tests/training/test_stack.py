@@ -1,0 +1,152 @@
+"""The GPU engine against plain PyTorch. On a machine with a GPU, the tests run there too."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map
+
+from nasnoise_bench.data.arrays import BatchStream, Slices
+from nasnoise_bench.space import build_graph
+from nasnoise_bench.training import cuda
+from nasnoise_bench.training.network import initial_weights
+from nasnoise_bench.training.profile import load_profile
+from nasnoise_bench.training.stack import DeviceStream, Member, Stack, train_stack
+from nasnoise_bench.training.torch_engine import TorchNetwork
+from nasnoise_bench.training.torch_module import GraphModule
+from nasnoise_bench.training.train import train
+
+SCHEDULE = replace(
+    load_profile("small").schedule,
+    width=4,
+    batch=4,
+    epochs=3,
+    steps_per_epoch=2,
+    averaged_epochs=2,
+    checkpoints=(1, 3),
+    weight_decay=0.01,
+)
+SEEDS = (3, 4, 5)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
+def device(request):
+    return request.param
+
+
+def tolerance(device):
+    return 2e-4 if device == "cpu" else 2e-2  # GPUs convolve in TensorFloat-32.
+
+
+def stream_of(seed, steps=6):
+    random = np.random.default_rng(seed)
+    labels = random.integers(0, 3, (steps, 4, 5, 4), np.uint8).repeat(4, 2).repeat(4, 3)
+    labels = np.ascontiguousarray(labels[..., :19, :14])
+    images = labels[:, :, None] + random.normal(0, 0.3, (steps, 4, 2, 19, 14))
+    return BatchStream(images.astype(np.float32), labels, "")
+
+
+def slices_of(seed, steps):
+    images, labels = map(np.concatenate, stream_of(seed, steps).batches(range(steps)))
+    reference = np.bincount(labels.ravel())[None, 1:]
+    return Slices(images, labels, np.zeros(1, int), reference)
+
+
+def graph_of(arch):
+    return build_graph(arch, width=4, modalities=2, classes=3, size=(19, 14))
+
+
+def two_epochs(stack, device):
+    streams = [DeviceStream(stream_of(seed), device, keep=False) for seed in SEEDS]
+    runs = ((range(2), 0.05), (range(2, 4), 0.02))
+    return np.hstack([stack.train([s.batches(run) for s in streams], rate) for run, rate in runs])
+
+
+@pytest.mark.parametrize(("arch", "clip"), [("dV-nR-uX-nE", 0.5), ("nE-dX-dI-uR", 1e3)])
+def test_stacked_steps_equal_separate_ones(arch, clip, device):
+    graph, schedule = graph_of(arch), replace(SCHEDULE, clip_norm=clip)
+    stack = Stack(graph, schedule, SEEDS, device, mixed=False)
+    losses, unseen = two_epochs(stack, device), slices_of(9, 1).images
+    for member, seed in enumerate(SEEDS):
+        alone = TorchNetwork(GraphModule(graph, initial_weights(graph, seed)), schedule)
+        own = [alone.train(*stream_of(seed).batches(range(2)), 0.05)]
+        own.append(alone.train(*stream_of(seed).batches(range(2, 4)), 0.02))
+        weights = torch.cat([p.detach().flatten() for p in alone.module.parameters()])
+        ours, theirs = np.zeros((2, 4, 3, 19, 14), np.float32)
+        stack.predict(member, unseen, ours)
+        alone.predict(unseen, theirs)
+        close = {"atol": tolerance(device)}
+        np.testing.assert_allclose(losses[member], np.concatenate(own), **close)
+        np.testing.assert_allclose(stack.weights[member].detach().cpu(), weights, **close)
+        np.testing.assert_allclose(ours, theirs, **close)
+
+
+def test_stacked_trainings_equal_separate_ones(device):
+    scored = [(slices_of(7, 1),), (slices_of(8, 3), slices_of(9, 2))]
+    members = [Member(DeviceStream(stream_of(n), device, True), scored[n], n) for n in (0, 1)]
+    for n, stacked in enumerate(train_stack("dR-uE", SCHEDULE, members, device, mixed=False)):
+        alone = train("dR-uE", SCHEDULE, stream_of(n), *scored[n], init_seed=n, engine="torch")
+        for name in ("dice", "test_dice", "curve", "train_loss", "flops"):
+            close = pytest.approx(getattr(alone, name), abs=5 * tolerance(device))
+            assert getattr(stacked, name) == close
+
+
+def test_mixed_precision_stays_near_full_precision(device):
+    if device == "cuda" and not cuda.has_mixed_precision(device):
+        pytest.skip("this GPU has no bfloat16")
+    graph = graph_of("dV-nR-uX-nE")
+    full, mixed = (Stack(graph, SCHEDULE, SEEDS, device, mixed) for mixed in (False, True))
+    exact, rounded = two_epochs(full, device), two_epochs(mixed, device)
+    assert 1e-5 < abs(exact - rounded).max() < 0.1
+    softmax = np.zeros((4, 3, 19, 14), np.float32)
+    mixed.predict(1, slices_of(9, 1).images, softmax)
+    np.testing.assert_allclose(softmax.sum(axis=1), 1, atol=1e-5)
+    module = GraphModule(graph, initial_weights(graph, SEEDS[0]))
+    eager = TorchNetwork(module, SCHEDULE, device, mixed=True)
+    assert 1e-5 < abs(eager.train(*stream_of(3).batches(range(2)), 0.05) - exact[0, :2]).max() < 0.1
+
+
+class Tape(TorchDispatchMode):
+    """Like a CUDA graph, it repeats the operations that it saw, without the Python around them."""
+
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        assert "_local_scalar_dense" not in str(operation), "Python read a tensor"
+        assert "lift_fresh" not in str(operation), "a tensor was made from Python data"
+        self.calls.append((operation, args, kwargs or {}, operation(*args, **kwargs or {})))
+        return self.calls[-1][-1]
+
+    @torch.no_grad()
+    def replay(self):
+        new = {}
+        for operation, args, kwargs, old in self.calls:
+            args, kwargs = tree_map(lambda value: new.get(id(value), value), (args, kwargs))
+            outputs = zip(tree_leaves(old), tree_leaves(operation(*args, **kwargs)), strict=True)
+            new.update({id(before): now for before, now in outputs if torch.is_tensor(before)})
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_step_can_be_recorded_once_and_replayed(monkeypatch, mixed):
+    def record(step, device):
+        step()
+        with Tape() as tape:
+            step()
+        return tape.replay
+
+    graph = graph_of("dR-uE")
+    expected = two_epochs(Stack(graph, SCHEDULE, SEEDS, "cpu", mixed), "cpu")
+    monkeypatch.setattr(cuda, "capture", record)
+    replayed = two_epochs(Stack(graph, SCHEDULE, SEEDS, "cpu", mixed), "cpu")
+    np.testing.assert_allclose(replayed, expected, atol=1e-6)
+
+
+def test_kept_batches_are_made_once():
+    kept, dropped = (DeviceStream(stream_of(0), "cpu", keep) for keep in (True, False))
+    assert kept.batches(range(2))[0] is kept.batches(range(2))[0]
+    assert dropped.batches(range(2))[0] is not dropped.batches(range(2))[0]
