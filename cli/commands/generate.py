@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,11 +13,13 @@ import typer
 from typer import Argument, Option
 
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
-from nasnoise_bench.errors import InputError
+from nasnoise_bench.errors import InputError, require_extra
 
 if TYPE_CHECKING:
     from nasnoise_bench.generate.plan import Plan
     from nasnoise_bench.generate.row_maker import RowMaker
+    from nasnoise_bench.generate.slurm import Submitted
+    from nasnoise_bench.generate.slurm_options import SlurmOptions
     from nasnoise_bench.store import Table
 
 Text = str | None
@@ -34,7 +36,10 @@ def generate(
     data: Annotated[Path, Option(help="The folder of scans.")],
     sample: Annotated[int | None, Option(help="Train this many random architectures.")] = None,
     arch: Annotated[list[str] | None, Option(help="Train these architectures.")] = None,
-    plan: Annotated[Text, Option(help="A plan file, or a shipped table's name.")] = None,
+    baseline: Annotated[
+        list[str] | None, Option(help="Train this baseline: a name, or NAME=FILE.py:FUNCTION.")
+    ] = None,
+    plan: Annotated[Text, Option(help="A plan file, or a shipped plan's name.")] = None,
     part: Annotated[list[str] | None, Option(help="Only this part of the plan.")] = None,
     shaped: Annotated[bool, Option("--shaped", help="Sample shaped networks only.")] = False,
     seed: Annotated[int | None, Option(help="The seed of --sample.  [default: 0]")] = None,
@@ -45,13 +50,21 @@ def generate(
     folds: Annotated[Text, Option(help="Such as 0-4, in place of the setup's.")] = None,
     seeds: Annotated[Text, Option(help="Training seeds to cross with the folds.")] = None,
     space: Annotated[Text, Option(help="core or full.  [default: core]")] = None,
-    profile: Annotated[Text, Option(help="A name or a TOML file.  [default: small]")] = None,
+    profile: Annotated[Text, Option(help="small, paper or a TOML file.  [default: small]")] = None,
     cases: Annotated[int | None, Option(help="The first N subjects, one case each.")] = None,
     test_cases: Annotated[int | None, Option(help="Hold out N subjects for testing.")] = None,
     subjects: Annotated[Path | None, Option(help="A CSV of case and subject.")] = None,
     engine: Annotated[str, Option(help="auto, native or torch.")] = "auto",
     device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
-    workers: Annotated[int | None, Option(help="Processes.  [default: one a core]")] = None,
+    workers: Annotated[int | None, Option(help="Processes.  [default: one a core or GPU]")] = None,
+    stack: Annotated[
+        int | None, Option(help="Replicates that PyTorch trains at once.  [default: 5 on a GPU]")
+    ] = None,
+    slurm: Annotated[bool, Option("--slurm", help="Submit the work as a job array.")] = False,
+    slurm_jobs: Annotated[int | None, Option(help="Its size.  [default: 4 hours a job]")] = None,
+    slurm_option: Annotated[
+        list[str] | None, Option(help="For sbatch, such as partition=gpu or time=MINUTES.")
+    ] = None,
     shard: Annotated[Text, Option(help="I/N: do the I-th of N equal shares.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the cost.")] = False,
     as_json: JsonFlag = False,
@@ -69,16 +82,22 @@ def generate(
     from nasnoise_bench.generate.plan import parse_shard
     from nasnoise_bench.generate.plan_file import read_plan
     from nasnoise_bench.generate.pool import count_workers
+    from nasnoise_bench.generate.stacks import stack_size
+    from nasnoise_bench.store import create_table
 
     if context.args and not arch:
         raise InputError(f"{context.args[0]!r} belongs to no option. See nasnoise generate --help.")
-    if (sample is not None) + bool(arch) + (plan is not None) != 1:
-        raise InputError("Say what to train, with one of --sample N, --arch ARCH or --plan FILE.")
+    if (sample is not None) + bool(arch) + bool(baseline) + (plan is not None) != 1:
+        raise InputError("Say what to train, with one of --sample, --arch, --baseline or --plan.")
     if sample is None and (shaped or seed is not None):
         raise InputError("--seed and --shaped steer --sample. For training seeds, use --seeds.")
     if (plan is None and part) or (plan is not None and seeds is not None):
         raise InputError("--part needs --plan, and a plan sets its own --seeds. Drop the option.")
-    existing, workers = find_table(table), count_workers(workers, device)
+    if not slurm and (slurm_jobs is not None or slurm_option):
+        raise InputError("--slurm-jobs and --slurm-option need --slurm. Add it, or drop them.")
+    cluster = _cluster(slurm_jobs, slurm_option or (), dry_run) if slurm else None
+    existing = find_table(table)
+    workers = count_workers(1 if slurm and workers is None else workers, device)
     choices = Choices(space, profile, cases, test_cases, subjects)
     cells = request.Cells(setup, partitions, folds, seeds)
     if plan is not None:
@@ -87,10 +106,20 @@ def generate(
         work = request.narrow(work.with_parts(part) if part else work, cells)
     elif sample is not None:
         work = request.sampled(space_of(existing, choices), sample, seed or 0, shaped, cells)
+    elif baseline:
+        work = request.of_baselines(baseline, cells)
     else:
         work = request.listed(space_of(existing, choices), [*(arch or ()), *context.args], cells)
     if shard is not None:
         work = replace(work, shard=parse_shard(shard))
+    if work.baselines and engine.startswith("native"):
+        raise InputError("Baselines train on PyTorch. Drop --engine, or use --engine torch.")
+    if engine == "auto" and all(each.baselines for each in work.parts):
+        engine = "torch"
+    for each in work.baselines:
+        each.factory()
+    # A login node seldom has a GPU, so there the scans are checked and the cost timed on the CPU.
+    remote_gpu = slurm and device == "cuda" and engine in ("auto", "torch", "torch-cuda")
 
     with _stopping_cleanly(), _scratch_cache(dry_run):
         with progress_bar("Preparing scans") as progress:
@@ -98,29 +127,65 @@ def generate(
                 existing,
                 data,
                 choices,
-                engine=engine,
-                device=device,
+                engine="auto" if remote_gpu else engine,
+                device="cpu" if remote_gpu else device,
                 progress=progress,
                 notify=notice,
             )
+        maker = replace(maker, baselines=work.baselines)
+        stack = stack_size(stack, "torch-cuda" if remote_gpu else maker.engine)
         if dry_run:
             _estimate(existing, work, maker, workers, as_json)
-        else:
-            remember_scans(maker.info, data)
-            _run(existing or table, work, maker, workers, as_json)
+            return
+        remember_scans(maker.info, data)
+        target = existing or create_table(table, maker.info)
+        if cluster is None:
+            _run(target, work, maker, workers, stack, as_json)
+            return
+        from nasnoise_bench.generate.slurm import submit
+
+        sent = submit(
+            target, work, maker, cluster, device=device, workers=workers, stack=stack, notify=notice
+        )
+    _print_submitted(sent, target, as_json)
+
+
+def _cluster(jobs: int | None, options: Iterable[str], dry_run: bool) -> "SlurmOptions":
+    from nasnoise_bench.generate.slurm_options import parse_options
+
+    parsed = parse_options(jobs, options)
+    require_extra("slurm", "submitit")
+    from nasnoise_bench.generate.slurm import check_cluster
+
+    if not dry_run:
+        check_cluster()
+    return parsed
+
+
+def _print_submitted(sent: "Submitted", table: "Table", as_json: bool) -> None:
+    if as_json:
+        print_json({"trained": 0, "failed": 0, "path": str(table.write_folder)} | asdict(sent))
+        return
+    print(
+        f"{table.write_folder}: {sent.submitted:,} trainings submitted, {sent.queued:,} in the "
+        f"queue already, {sent.skipped:,} stored."
+    )
+    if sent.jobs:
+        print(
+            f"Jobs: {len(sent.jobs):,}, of up to {sent.minutes:,} minutes each. Logs: {sent.logs}\n"
+            f"To watch them: squeue --name {sent.job_name}"
+        )
 
 
 def _run(
-    place: "Table | str", plan: "Plan", maker: "RowMaker", workers: int, as_json: bool
+    table: "Table", plan: "Plan", maker: "RowMaker", workers: int, stack: int, as_json: bool
 ) -> None:
     from nasnoise_bench.generate import run
-    from nasnoise_bench.generate.pool import WorkerPool
-    from nasnoise_bench.store import create_table
+    from nasnoise_bench.generate.stacks import open_pool
 
-    table = create_table(place, maker.info) if isinstance(place, str) else place
     with progress_bar(f"Training on {maker.engine}") as progress:
         done = run.generate(
-            table, plan, WorkerPool(maker, workers), progress=progress, notify=notice
+            table, plan, open_pool(maker, workers, stack), progress=progress, notify=notice
         )
     counts = {"trained": done.trained, "skipped": done.skipped, "failed": len(done.failures)}
     if as_json:

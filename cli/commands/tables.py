@@ -104,7 +104,7 @@ def verify(
     data: Annotated[Path | None, Option(help="The folder of scans, for --retrain.")] = None,
     engine: Annotated[str, Option(help="By default, the rows' own if it is here.")] = "auto",
     device: Annotated[str, Option(help="cpu or cuda.")] = "cpu",
-    workers: Annotated[int | None, Option(help="Processes.  [default: one a core]")] = None,
+    workers: Annotated[int | None, Option(help="Processes.  [default: one a core or GPU]")] = None,
     seed: Annotated[int, Option(help="Chooses the rows to retrain.")] = 0,
     as_json: JsonFlag = False,
 ) -> None:

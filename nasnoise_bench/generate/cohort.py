@@ -130,6 +130,7 @@ def _match(
     preprocessing = profile.preprocessing_for(dataset.preset)
     profile = replace(profile, preprocessing=(("default", preprocessing),))
     prepared = prepare(dataset, cohort + test, preprocessing, progress)
+    profile = profile.for_slices(prepared.count_slices(case.id for case in cohort))
     cases = tuple(
         CaseInfo(case.id, case.subject, case.image_hash, case.mask_hash, case.reference)
         for case in prepared.cases

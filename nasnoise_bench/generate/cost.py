@@ -2,18 +2,20 @@
 
 import random
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from nasnoise_bench.data.arrays import BatchStream, Slices
+from nasnoise_bench.data.arrays import Batches, Scored
 from nasnoise_bench.generate.row_maker import RowMaker
-from nasnoise_bench.space import Graph
 from nasnoise_bench.store import Job
+from nasnoise_bench.training.network import Network
+from nasnoise_bench.training.scoring import count_windows
 from nasnoise_bench.training.train import build_network, graph_for
 
-_COUNTED, _TIMED, _STEPS = 400, 16, 5
+_COUNTED = 400
 
 
 @dataclass(frozen=True)
@@ -23,51 +25,75 @@ class Cost:
     seconds: float  # on one worker, as if no batch stream were cached
 
 
-def estimate(maker: RowMaker, jobs: Sequence[Job]) -> Cost:
-    """FLOPs vary widely, so they are counted for many jobs, and timed for one job in each band."""
+def estimate(maker: RowMaker, jobs: Sequence[Job], speedup: float = 1) -> Cost:
+    """`speedup` says how much faster the networks will run elsewhere."""
     if not jobs:
         return Cost(0, 0, 0.0)
     schedule, replicate = maker.profile.schedule, jobs[0].replicate
-    steps = schedule.epochs * schedule.steps_per_epoch
-    _, validation, test = maker.info.split(replicate)
-    scored = maker.prepared.slices(validation + test)
-    validated = int(scored.starts[len(validation)]) if test else len(scored.labels)
-    extra_checks = sum(
-        e <= schedule.epochs - schedule.averaged_epochs for e in schedule.checkpoints
-    )
-    predicted = schedule.averaged_epochs * len(scored.labels) + extra_checks * validated
+    patches = maker.prepared.preprocessing.patches
+    # A step on patches takes about a hundred times as long, so fewer are timed.
+    bands, timed_steps, made_steps = (4, 1, 4) if patches else (16, 5, 50)
+    scored = [maker.prepared.scored(ids) for ids in maker.info.split(replicate)[1:] if ids]
 
-    maker.stream(replicate, 1)  # Imports are not part of the cost.
+    maker.stream(replicate, 1).batches(range(1))  # Imports are not part of the cost.
     start = time.process_time()
-    stream = maker.stream(replicate, 10 * _STEPS)
-    stream_seconds = (time.process_time() - start) * steps / (10 * _STEPS)
+    batches = maker.stream(replicate, made_steps).batches(range(made_steps))
+    steps = schedule.epochs * schedule.steps_per_epoch
+    stream_seconds = (time.process_time() - start) * steps / made_steps
     streams = len({job.replicate._replace(init_seed=0) for job in jobs})
+    if patches and maker.device == "cpu" and speedup == 1:  # Only a GPU keeps these.
+        streams = len(jobs)
 
-    counted = random.Random(0).sample(jobs, min(_COUNTED, len(jobs)))
-    graphs = sorted(
-        (graph_for(job.arch, schedule, scored) for job in counted), key=lambda g: g.flops
-    )
-    total = 0.0
-    for band in np.array_split(np.arange(len(graphs)), min(_TIMED, len(graphs))):
-        typical = graphs[band[len(band) // 2]]
-        step, one_slice = _time(maker, typical, stream, scored)
-        flops = sum(graphs[number].flops for number in band)
-        total += (steps * step + predicted * one_slice) * flops / typical.flops
-    return Cost(len(jobs), streams, total * len(jobs) / len(graphs) + streams * stream_seconds)
+    timer = _Timer(maker, (batches[0][:timed_steps], batches[1][:timed_steps]), scored)
+    named = Counter(job.arch for job in jobs if maker.baseline(job.arch))
+    total = sum(count * timer.of_baseline(name) for name, count in named.items())
+    if archs := [job.arch for job in jobs if job.arch not in named]:
+        total += len(archs) * timer.mean_of(archs, bands)
+    return Cost(len(jobs), streams, total / speedup + streams * stream_seconds)
 
 
-def _time(
-    maker: RowMaker, graph: Graph, stream: BatchStream, scored: Slices
-) -> tuple[float, float]:
-    """The seconds for a training step, and for predicting a slice."""
-    schedule = maker.profile.schedule
-    clock = time.process_time if maker.device == "cpu" else time.perf_counter
-    network = build_network(graph, schedule, 0, maker.engine)
-    images = scored.images[: 2 * schedule.batch]
-    softmax = np.zeros((len(images), scored.reference.shape[1] + 1, *images.shape[2:]), np.float32)
-    network.train(stream.images[:1], stream.labels[:1], 0.0)
-    start = clock()
-    network.train(stream.images[:_STEPS], stream.labels[:_STEPS], 0.0)
-    trained = clock()
-    network.predict(images, softmax)
-    return (trained - start) / _STEPS, (clock() - trained) / len(images)
+@dataclass(frozen=True)
+class _Timer:
+    """Each method gives the seconds of a whole training."""
+
+    maker: RowMaker
+    batches: Batches
+    scored: Sequence[Scored]
+
+    def mean_of(self, archs: list[str], bands: int) -> float:
+        """FLOPs vary widely, so they are counted for many, and timed for one in each band."""
+        schedule = self.maker.profile.schedule
+        counted = random.Random(0).sample(archs, min(_COUNTED, len(archs)))
+        graphs = [graph_for(arch, schedule, self.scored[0]) for arch in counted]
+        graphs.sort(key=lambda graph: graph.flops)
+        total = 0.0
+        for band in np.array_split(np.arange(len(graphs)), min(bands, len(set(counted)))):
+            typical = graphs[band[len(band) // 2]]
+            seconds = self._time(build_network(typical, schedule, 0, self.maker.engine))
+            total += seconds * sum(graphs[number].flops for number in band) / typical.flops
+        return total / len(graphs)
+
+    def of_baseline(self, name: str) -> float:
+        from nasnoise_bench.training.baselines.train import build_baseline
+
+        maker, baseline = self.maker, self.maker.baseline(name)
+        assert baseline is not None
+        schedule = maker.profile.schedule
+        return self._time(build_baseline(baseline, schedule, self.scored[0], 0, maker.device)[0])
+
+    def _time(self, network: Network) -> float:
+        schedule, (images, labels) = self.maker.profile.schedule, self.batches
+        clock = time.process_time if self.maker.device == "cpu" else time.perf_counter
+        shown = np.concatenate(images[:2])
+        classes = self.scored[0].reference.shape[1] + 1
+        softmax = np.zeros((len(shown), classes, *shown.shape[2:]), np.float32)
+        network.train(images[:1], labels[:1], 0.0)
+        start = clock()
+        network.train(images, labels, 0.0)
+        trained = clock()
+        network.predict(shown, softmax)
+        step, window = (trained - start) / len(images), (clock() - trained) / len(shown)
+        windows = list(map(count_windows, self.scored))
+        checks = sum(e <= schedule.epochs - schedule.averaged_epochs for e in schedule.checkpoints)
+        predicted = schedule.averaged_epochs * sum(windows) + checks * windows[0]
+        return schedule.epochs * schedule.steps_per_epoch * step + predicted * window

@@ -1,12 +1,10 @@
 """What the generator needs from whatever runs its trainings."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
 from nasnoise_bench.store import Job, Row
-
-Task = Callable[[Job], Row]  # picklable
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from nasnoise_bench.replicates import FOLDS, STANDARD_PARTITIONS, Replicate
 from nasnoise_bench.space import Space, canonical
 from nasnoise_bench.store import Job
 from nasnoise_bench.store.rows import MAX_INDEX
+from nasnoise_bench.training.baselines import Baseline
 
 MAX_TRAININGS = 5_000_000
 MAX_NUMBERS = 100_000
@@ -29,6 +30,7 @@ class Part:
     archs: tuple[str, ...]
     replicates: tuple[Replicate, ...]
     spread: bool = False
+    baselines: tuple[Baseline, ...] = ()  # those of `archs` that are not of the space
 
     @property
     def size(self) -> int:
@@ -63,6 +65,10 @@ class Plan:
         jobs = dict.fromkeys(job for part in self.parts for job in part.jobs())
         number, shards = self.shard
         return [job for job in jobs if self.only(job.replicate)][number::shards]
+
+    @property
+    def baselines(self) -> tuple[Baseline, ...]:
+        return tuple(dict.fromkeys(baseline for part in self.parts for baseline in part.baselines))
 
     def with_parts(self, names: Collection[str]) -> "Plan":
         known = [part.name for part in self.parts]

@@ -14,6 +14,8 @@ from nasnoise_bench.space import Space, get_space
 from nasnoise_bench.store.locations import shipped_folder
 from nasnoise_bench.store.rows import MAX_INDEX
 from nasnoise_bench.store.table import check_sample_name
+from nasnoise_bench.store.verify import BASELINES
+from nasnoise_bench.training.baselines import built_in
 
 PLAN_FORMAT = 1
 MAX_PLAN_BYTES = 8 * 2**20
@@ -32,6 +34,7 @@ _PART_KEYS: Keys = {
     "name": (str,),
     "sample": (str,),
     "archs": (str, list),
+    "baselines": (list,),
     "from": (str,),
     "count": (int,),
     "draw_seed": (int,),
@@ -106,6 +109,8 @@ def _part(entry: Any, space: Space, earlier: Mapping[str, Part]) -> Part:
     if name in earlier:
         raise InputError(f"An earlier part is named {name!r} too. Rename one.")
     check_sample_name(sample)
+    if "baselines" in entry:
+        return _baseline_part(entry)
     archs = _archs(entry, space, earlier)
     if not 0 < entry.get("count", len(archs)) <= len(archs):
         raise InputError(f"It has {len(archs)} architectures to choose from. Mend archs or count.")
@@ -113,9 +118,20 @@ def _part(entry: Any, space: Space, earlier: Mapping[str, Part]) -> Part:
     return Part(name, sample, archs, _replicates(entry), entry.get("spread", False))
 
 
+def _baseline_part(entry: dict[str, Any]) -> Part:
+    """Only built-in ones, so that reading somebody's plan never runs their code."""
+    if extra := [k for k in ("archs", "from", "sample", "count", "draw_seed") if k in entry]:
+        raise InputError(f"A part with baselines takes no {extra[0]}. Remove it.")
+    baselines = tuple(dict.fromkeys(map(built_in, entry["baselines"])))
+    if not baselines:
+        raise InputError("Its list of baselines is empty. Name at least one.")
+    names, spread = tuple(baseline.name for baseline in baselines), entry.get("spread", False)
+    return Part(entry["name"], BASELINES, names, _replicates(entry), spread, baselines)
+
+
 def _archs(entry: dict[str, Any], space: Space, earlier: Mapping[str, Part]) -> tuple[str, ...]:
     if ("archs" in entry) == ("from" in entry):
-        raise InputError("Give either archs or from.")
+        raise InputError("Give either archs or from, or baselines.")
     if entry.get("archs") in plan.DRAWS:
         return plan.draw(space, entry["archs"], entry.get("count"), entry.get("draw_seed", 0))
     if "draw_seed" in entry:
@@ -123,6 +139,8 @@ def _archs(entry: dict[str, Any], space: Space, earlier: Mapping[str, Part]) -> 
     if "from" in entry:
         if entry["from"] not in earlier:
             raise InputError(f"No earlier part is named {entry['from']!r}. Mend from.")
+        if earlier[entry["from"]].baselines:
+            raise InputError("It takes from a part of baselines. List them under baselines.")
         return earlier[entry["from"]].archs
     if isinstance(entry["archs"], str):
         raise InputError(f"archs must be a list, or one of: {', '.join(plan.DRAWS)}.")

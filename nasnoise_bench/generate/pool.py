@@ -8,14 +8,16 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
+from typing import Any
 
-from nasnoise_bench.errors import InputError
+from nasnoise_bench.errors import InputError, require_extra
 from nasnoise_bench.generate import worker as protocol
-from nasnoise_bench.generate.executor import Failure, Task
-from nasnoise_bench.store import Job, Row
+from nasnoise_bench.generate.executor import Failure
+
+Task = Callable[[Any], Any]  # picklable: from a job to its row, or from a stack of jobs to theirs
 
 MAX_WORKERS = 1024
 _THREAD_LIMITS = (
@@ -28,26 +30,37 @@ _THREAD_LIMITS = (
 
 
 def count_workers(workers: int | None, device: str = "cpu") -> int:
-    """By default, one for each core that this process may use."""
+    """By default, one for each core or GPU that this process may use."""
     if workers is None:
         from joblib import cpu_count  # Knows the limits of containers and of CPU affinity.
 
-        return cpu_count() if device == "cpu" else 1
+        return cpu_count() if device != "cuda" else max(len(visible_gpus()), 1)
     if not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"Cannot run {workers} workers. Choose 1 to {MAX_WORKERS}.")
     return workers
 
 
+def visible_gpus() -> list[str]:
+    """Each as a value for CUDA_VISIBLE_DEVICES, within what a scheduler has set it to."""
+    require_extra("torch", "torch")
+    import torch
+
+    count = torch.cuda.device_count()
+    allowed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return [str(gpu).strip() for gpu in (allowed.split(",") if allowed else range(count))][:count]
+
+
 class WorkerPool:
     """An `Executor`. Workers start when needed and stay from one `run` to the next."""
 
-    def __init__(self, task: Task, workers: int) -> None:
+    def __init__(self, task: Task, workers: int, gpus: Sequence[str] = ()) -> None:
+        self._gpus = gpus
         self._task = task
         self._size = workers
         self._idle: list[_Worker] = []
-        self._busy: dict[_Worker, Job] = {}
+        self._busy: dict[_Worker, Any] = {}
 
-    def run(self, jobs: Iterable[Job]) -> Generator[Row | Failure | None, None, None]:
+    def run(self, jobs: Iterable[Any]) -> Generator[Any, None, None]:
         waiting = iter(jobs)
         try:
             self._start(waiting)
@@ -64,15 +77,18 @@ class WorkerPool:
             worker.stop()
         self._idle, self._busy = [], {}
 
-    def _start(self, waiting: Iterator[Job]) -> None:
+    def _start(self, waiting: Iterator[Any]) -> None:
         while len(self._busy) < self._size and (job := next(waiting, None)) is not None:
             while self._idle and self._idle[-1].process.poll() is not None:
                 self._idle.pop().stop()
-            worker = self._idle.pop() if self._idle else _Worker(self._task)
+            worker = self._idle.pop() if self._idle else _Worker(self._task, self._freest_gpu())
             self._busy[worker] = job
             worker.send(job)
 
-    def _next_outcome(self) -> Row | Failure | None:
+    def _freest_gpu(self) -> str | None:
+        return min(self._gpus, key=[worker.gpu for worker in self._busy].count, default=None)
+
+    def _next_outcome(self) -> Any:
         ready = wait([worker.connection for worker in self._busy], timeout=1)
         worker = next((worker for worker in self._busy if worker.connection in ready), None)
         if worker is None:
@@ -85,14 +101,20 @@ class WorkerPool:
         if kind == protocol.FATAL:
             raise value
         job = self._busy.pop(worker)
-        self._idle.append(worker)
+        if kind == protocol.FAILED and worker.gpu is not None:
+            worker.stop()  # After some errors, every later CUDA call in a process fails too.
+        else:
+            self._idle.append(worker)
         return value if kind == protocol.DONE else Failure(job, value)
 
 
 class _Worker:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, gpu: str | None) -> None:
+        self.gpu = gpu
         self.connection, theirs = Pipe()
         settings = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        if gpu is not None:
+            settings["CUDA_VISIBLE_DEVICES"] = gpu
         with theirs:
             self.process = subprocess.Popen(
                 [

@@ -8,6 +8,8 @@ from nasnoise_bench.generate.cohort import Choices
 from nasnoise_bench.generate.plan import Part, Plan, draw, grid, member_of, parse_numbers
 from nasnoise_bench.replicates import FOLDS, SETUPS, Replicate, setup_cells
 from nasnoise_bench.space import get_space
+from nasnoise_bench.store.verify import BASELINES
+from nasnoise_bench.training.baselines import parse_baseline
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ def sampled(space_name: str, count: int, seed: int, shaped: bool, cells: Cells) 
 def listed(space_name: str, archs: Sequence[str], cells: Cells) -> Plan:
     space = get_space(space_name)
     return _one_part("chosen", tuple(dict.fromkeys(member_of(space, a) for a in archs)), cells)
+
+
+def of_baselines(texts: Sequence[str], cells: Cells) -> Plan:
+    baselines = tuple(dict.fromkeys(map(parse_baseline, texts)))
+    names = tuple(baseline.name for baseline in baselines)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two baselines are named {twice[0]}. Rename one.")
+    return Plan((Part(BASELINES, BASELINES, names, grid(**cells.axes("cv")), baselines=baselines),))
 
 
 def _one_part(sample: str, archs: tuple[str, ...], cells: Cells) -> Plan:

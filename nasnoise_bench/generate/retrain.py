@@ -12,8 +12,9 @@ import numpy as np
 from nasnoise_bench.data.scans import Progress
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.cohort import Notify, profile_of, row_maker_for, warn
-from nasnoise_bench.generate.executor import Failure
-from nasnoise_bench.generate.pool import WorkerPool, count_workers
+from nasnoise_bench.generate.executor import Executor, Failure
+from nasnoise_bench.generate.pool import count_workers
+from nasnoise_bench.generate.stacks import open_pool
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.store import Job, Row, Table
 from nasnoise_bench.store.repeats import why_different
@@ -68,7 +69,7 @@ def retrain(
     workers = count_workers(workers, device)
     maker = row_maker_for(table, data, engine=engine, device=device, notify=notify)
     problems: list[str] = []
-    with closing(WorkerPool(maker, workers)) as pool:
+    with closing(open_pool(maker, workers)) as pool:
         again = _train(pool, [row.job for row in stored], problems, progress)
         pairs = [(row, again[row.job]) for row in stored if row.job in again]
         causes = [why_different(*pair) for pair in pairs]
@@ -129,7 +130,7 @@ def _choose(table: Table, count: int, seed: int) -> list[Row]:
 
 
 def _train(
-    pool: WorkerPool, jobs: Sequence[Job], problems: list[str], progress: Progress | None
+    pool: Executor, jobs: Sequence[Job], problems: list[str], progress: Progress | None
 ) -> dict[Job, Row]:
     rows = {}
     for done, outcome in enumerate(filter(None, pool.run(jobs)), start=1):

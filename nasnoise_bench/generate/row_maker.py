@@ -9,15 +9,19 @@ from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 
-from nasnoise_bench.data.arrays import BatchStream, Slices
+from nasnoise_bench.data.arrays import Scored, Stream
+from nasnoise_bench.data.layouts import natural_key
+from nasnoise_bench.data.patches import PatchStream
 from nasnoise_bench.data.prepared import PreparedDataset
 from nasnoise_bench.data.streams import batch_stream
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.store import Job, Row, TableInfo
+from nasnoise_bench.training.baselines import Baseline
 from nasnoise_bench.training.profile import Profile
+from nasnoise_bench.training.result import TrainingResult
 from nasnoise_bench.training.train import train
 
-Inputs = tuple[BatchStream, Slices, Slices | None]
+Inputs = tuple[Stream, tuple[Scored, ...]]  # validation, and test if there is any
 
 
 @dataclass
@@ -28,6 +32,7 @@ class RowMaker:
     prepared: PreparedDataset
     engine: str
     device: str = "cpu"
+    baselines: tuple[Baseline, ...] = ()
     _kept: tuple[Replicate, Inputs] | None = None
 
     @cached_property
@@ -36,20 +41,29 @@ class RowMaker:
 
     def __call__(self, job: Job) -> Row:
         arch, replicate = job
-        inputs = self._inputs(replicate)
-        result = train(
-            arch,
-            self.profile.schedule,
-            *inputs,
-            init_seed=replicate.init_seed,
-            engine=self.engine,
-            device=self.device,
-        )
+        stream, scored = self.inputs(replicate)
+        schedule, seed, device = self.profile.schedule, replicate.init_seed, self.device
+        if baseline := self.baseline(arch):
+            from nasnoise_bench.training.baselines.train import train_baseline
+
+            result = train_baseline(
+                baseline, schedule, stream, *scored, init_seed=seed, device=device
+            )
+        else:
+            result = train(
+                arch, schedule, stream, *scored, init_seed=seed, engine=self.engine, device=device
+            )
+        return self.row(job, result, stream.digest)
+
+    def baseline(self, arch: str) -> Baseline | None:
+        return next((baseline for baseline in self.baselines if baseline.name == arch), None)
+
+    def row(self, job: Job, result: TrainingResult, stream: str) -> Row:
         if math.isnan(result.dice):
             raise ValueError("Dice is undefined, since no validation case has a foreground")
         return Row(
-            arch=arch,
-            replicate=replicate,
+            arch=job.arch,
+            replicate=job.replicate,
             dice=result.dice,
             test_dice=_defined(result.test_dice),
             overlap=tuple(result.overlap.ravel().tolist()),
@@ -60,16 +74,27 @@ class RowMaker:
             parameters=result.parameters,
             flops=result.flops,
             status=result.status,
-            stream=inputs[0].digest,
+            stream=stream,
             engine=result.engine,
             hardware=_hardware(self.device),
             version=_version(),
         )
 
-    def stream(self, replicate: Replicate, steps: int) -> BatchStream:
+    def stream(self, replicate: Replicate, steps: int) -> Stream:
+        training = sorted(self.info.split(replicate)[0], key=natural_key)
+        if self.prepared.preprocessing.patches:
+            return PatchStream(
+                self.prepared.whole_scans(training).scans,
+                [case.slices_hash for case in self.prepared.pick(training)],
+                self.prepared.preprocessing.window,
+                self.profile.augmentation,
+                self.profile.schedule.batch,
+                replicate.order_seed,
+                replicate.augment_seed,
+            )
         return batch_stream(
             self.prepared,
-            self.info.split(replicate)[0],
+            training,
             self.profile.augmentation,
             steps=steps,
             batch=self.profile.schedule.batch,
@@ -77,15 +102,15 @@ class RowMaker:
             augment_seed=replicate.augment_seed,
         )
 
-    def _inputs(self, replicate: Replicate) -> Inputs:
+    def inputs(self, replicate: Replicate) -> Inputs:
         """Jobs come replicate by replicate, so the last one's inputs are kept."""
         if self._kept is None or self._kept[0] != replicate:
             self._kept = None
             schedule = self.profile.schedule
             _, validation, test = self.info.split(replicate)
             stream = self.stream(replicate, schedule.epochs * schedule.steps_per_epoch)
-            slices = self.prepared.slices
-            self._kept = replicate, (stream, slices(validation), slices(test) if test else None)
+            scored = tuple(self.prepared.scored(cases) for cases in (validation, test) if cases)
+            self._kept = replicate, (stream, scored)
         return self._kept[1]
 
 

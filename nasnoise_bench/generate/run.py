@@ -39,18 +39,24 @@ def generate(
 ) -> Generated:
     """Train what the table lacks. Finished rows are stored also when this is interrupted."""
     with closing(executor):
-        _write_off_lost_shards(table, notify)
-        planned = plan.jobs()
-        jobs = unfinished(table, planned)
-        for part in plan.parts:
-            if any(map(plan.only, part.replicates)):
-                table.add_sample(part.sample, part.archs)
-        table.list_folds({job.replicate.partition for job in planned})
-        failures = _train(table, jobs, executor, progress, notify)
-    return Generated(len(jobs) - len(failures), len(planned) - len(jobs), tuple(failures))
+        planned, jobs = begin(table, plan, notify)
+        failures = train_into(table, jobs, executor, progress, notify)
+    return Generated(len(jobs) - len(failures), planned - len(jobs), tuple(failures))
 
 
-def _train(
+def begin(table: Table, plan: Plan, notify: Notify) -> tuple[int, list[Job]]:
+    """Record the plan's samples and folds. Returns its size, and the jobs that have no row."""
+    _write_off_lost_shards(table, notify)
+    planned = plan.jobs()
+    jobs = unfinished(table, planned)
+    for part in plan.parts:
+        if any(map(plan.only, part.replicates)):
+            table.add_sample(part.sample, part.archs)
+    table.list_folds({job.replicate.partition for job in planned})
+    return len(planned), jobs
+
+
+def train_into(
     table: Table, jobs: list[Job], executor: Executor, progress: Progress | None, notify: Notify
 ) -> list[Failure]:
     held: list[Row] = []

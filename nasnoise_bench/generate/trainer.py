@@ -15,7 +15,8 @@ from nasnoise_bench.generate.cohort import (
 )
 from nasnoise_bench.generate.executor import Failure
 from nasnoise_bench.generate.plan import check_replicate, member_of
-from nasnoise_bench.generate.pool import WorkerPool, count_workers
+from nasnoise_bench.generate.pool import count_workers
+from nasnoise_bench.generate.stacks import open_pool
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store import Job, Row, Table, open_table
@@ -51,7 +52,7 @@ class Trainer:
         workers = count_workers(workers, device)
         maker = row_maker_for(table, data_folder, engine=engine, device=device, notify=notify)
         self._table = table.writable()
-        self._pool = WorkerPool(maker, workers)
+        self._pool = open_pool(maker, workers)
         self._sample = sample
         self._listed = set(self._table.planned_samples().get(sample, ()))
         self._row_shards: list[Path] = []

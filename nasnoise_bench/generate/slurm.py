@@ -1,0 +1,174 @@
+"""The trainings that a table lacks, as a Slurm job array."""
+
+import hashlib
+import json
+import math
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from shutil import which
+
+import numpy as np
+import submitit
+from submitit.core.utils import FailedJobError, FailedSubmissionError
+from submitit.helpers import Checkpointable, clean_env
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate import run
+from nasnoise_bench.generate.cohort import Notify, warn
+from nasnoise_bench.generate.cost import estimate
+from nasnoise_bench.generate.plan import Plan
+from nasnoise_bench.generate.row_maker import RowMaker
+from nasnoise_bench.generate.slurm_options import MAX_JOBS, SlurmOptions
+from nasnoise_bench.generate.stacks import in_stacks, open_pool
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.store import Job, Table
+from nasnoise_bench.store.locations import user_store
+
+# A guess at a GPU against one core, since the machine that submits seldom has a GPU to time.
+GPU_SPEEDUP = 50
+_JOB_MINUTES, _START_MINUTES, _LONGEST_MINUTES = 240, 15, 1440
+_WARNING_SECONDS = 30  # Slurm may send the signal up to a minute earlier than that.
+
+
+@dataclass(frozen=True)
+class Share(Checkpointable):
+    """One job of the array. The table is its checkpoint: a requeued job does what is missing."""
+
+    table: Table
+    maker: RowMaker
+    jobs: tuple[Job, ...]
+    workers: int
+    stack: int
+
+    def __call__(self) -> int:
+        jobs = run.unfinished(self.table, self.jobs)
+        _log(f"{len(jobs):,} of this job's {len(self.jobs):,} trainings are to do.")
+        with closing(open_pool(self.maker, self.workers, self.stack)) as pool:
+            failures = run.train_into(self.table, jobs, pool, None, _log)
+        if failures:
+            raise RuntimeError(f"{len(failures)} trainings failed. Submit the same command again.")
+        return len(jobs)
+
+
+def _log(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Submitted:
+    submitted: int  # trainings, like the next two
+    skipped: int
+    queued: int  # by an earlier command
+    jobs: tuple[str, ...]
+    minutes: int | None
+    job_name: str
+    logs: str
+
+
+def check_cluster() -> None:
+    if missing := [command for command in ("sbatch", "srun", "squeue") if not which(command)]:
+        raise InputError(f"There is no {missing[0]} here. Run --slurm on a cluster's login node.")
+    # Slurm and submitit read % and \ in a log's path as patterns, whatever the quoting.
+    home = str(user_store().parent.absolute())
+    if not home.isprintable() or set(home) & set("%\\"):
+        raise InputError(
+            f"Slurm cannot write logs under {home!r}. Set NASNOISE_HOME to a folder that the nodes "
+            "share, without %, \\ or control characters."
+        )
+
+
+def submit(
+    table: Table,
+    plan: Plan,
+    maker: RowMaker,
+    options: SlurmOptions,
+    *,
+    device: str = "cpu",
+    workers: int = 1,
+    stack: int = 1,
+    notify: Notify = warn,
+) -> Submitted:
+    """`maker` is for this machine's CPU, where the cost is timed. The jobs train on `device`."""
+    name = "nasnoise-" + hashlib.sha256(os.fsencode(table.write_folder)).hexdigest()[:12]
+    # Not in the table, which travels: submitit keeps pickles here.
+    logs = (user_store().parent / "slurm" / name).absolute()
+    taken = _queued(name, logs)  # First, since a job may finish meanwhile.
+    planned, missing = run.begin(table, plan, notify)
+    jobs = [job for job in missing if job not in taken]
+    nothing = Submitted(
+        0, planned - len(missing), len(missing) - len(jobs), (), None, name, str(logs)
+    )
+    if not jobs:
+        return nothing
+    stacks = in_stacks(jobs, stack)
+    work = estimate(maker, jobs, GPU_SPEEDUP if device == "cuda" else 1).seconds / 60
+    count, minutes, requeues = size_array(work, len(stacks), workers, options)
+    # Neighbours, since they share their batches.
+    parts = np.array_split(np.arange(len(stacks)), count)
+    shares = [tuple(job for number in part for job in stacks[number]) for part in parts]
+    if device == "cuda":
+        maker = replace(maker, engine="torch-cuda", device=device)
+    executor = submitit.SlurmExecutor(logs, max_num_timeout=requeues)
+    own_gpus = {"gres", "gpus", "gpus_per_task"} & options.sbatch.keys()
+    executor.update_parameters(
+        job_name=name,
+        time=minutes,
+        cpus_per_task=workers,
+        gpus_per_node=workers if device == "cuda" and not own_gpus else None,
+        signal_delay_s=_WARNING_SECONDS,
+        array_parallelism=MAX_JOBS,
+        wckey=None,
+        additional_parameters={"requeue": True, **options.sbatch},
+    )
+    ids = _send(executor, [Share(table, maker, share, workers, stack) for share in shares])
+    for job_id, share in zip(ids, shares, strict=True):
+        (logs / f"{job_id}_trainings.json").write_text(json.dumps(share))
+    return replace(nothing, submitted=len(jobs), jobs=ids, minutes=minutes)
+
+
+def size_array(work: float, stacks: int, workers: int, options: SlurmOptions) -> tuple[int, ...]:
+    """The number of jobs, their time limit and their requeues, for `work` minutes on one worker."""
+    wanted = options.jobs or math.ceil(work / workers / _JOB_MINUTES)
+    count = max(1, min(wanted, MAX_JOBS, math.ceil(stacks / workers)))
+    needed = 2 * work / stacks * math.ceil(stacks / count / workers)
+    minutes = options.minutes or min(math.ceil(needed) + _START_MINUTES, _LONGEST_MINUTES)
+    if minutes < work / stacks:
+        raise InputError(
+            f"A training takes about {work / stacks:,.0f} minutes, and starts over when its job is "
+            f"requeued after {minutes:,}. Allow more, with --slurm-option time=MINUTES."
+        )
+    return count, minutes, 5 + math.ceil(2 * needed / minutes)
+
+
+def _send(executor: submitit.SlurmExecutor, shares: Sequence[Callable]) -> tuple[str, ...]:
+    settings = {k: v for k, v in os.environ.items() if k.startswith(("SLURM_CONF", "SBATCH_"))}
+    try:
+        with clean_env():  # Or the jobs would inherit the allocation that submits them.
+            os.environ.update(settings)
+            return tuple(job.job_id for job in executor.submit_array(shares))
+    except (FailedSubmissionError, FailedJobError) as error:
+        raise InputError(f"Slurm refused the jobs: {error}\nMend --slurm-option.") from None
+
+
+def _queued(name: str, logs: Path) -> set[Job]:
+    """The trainings of this table's jobs that wait or run."""
+    chosen = [
+        f"--name={name}",
+        f"--user={os.getuid()}",
+        "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED",
+    ]
+    command = ["squeue", *chosen, "--array", "--noheader", "--format=%i"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    if answer.returncode:
+        raise InputError(f"squeue failed: {answer.stderr.strip()}. Retry when Slurm answers.")
+    lists = (logs / f"{job_id}_trainings.json" for job_id in answer.stdout.split())
+    return {
+        Job(arch, Replicate(*replicate))
+        for path in filter(Path.exists, lists)
+        for arch, replicate in json.loads(path.read_text())
+    }

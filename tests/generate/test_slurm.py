@@ -1,0 +1,129 @@
+"""submitit writes its real scripts, and stand-ins for Slurm's commands take them."""
+
+import os
+import shlex
+import signal
+import subprocess
+import time
+
+import pytest
+import torch
+from submitit.core.utils import DelayedSubmission
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.slurm import size_array
+from nasnoise_bench.generate.slurm_options import SlurmOptions
+
+COMMANDS = {
+    "sbatch": """grep -q nowhere "$1" && { echo invalid partition >&2; exit 1; }
+        echo >> "$CLUSTER/count"; id=$(($(wc -l < "$CLUSTER/count")))
+        cp "$1" "$CLUSTER/$id.sh"; echo Submitted batch job $id""",
+    "srun": 'shift 5; exec "$@"',
+    "squeue": 'cat "$CLUSTER/queue"',
+    "scontrol": 'echo "$@" > "$CLUSTER/control"',
+}
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder = folder
+        for name, script in COMMANDS.items():
+            (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+            (folder / name).chmod(0o755)
+        (folder / "queue").touch()
+
+    def flags(self, array):
+        lines = (self.folder / f"{array}.sh").read_text().splitlines()
+        words = (shlex.split(line)[1] for line in lines if line.startswith("#SBATCH"))
+        return dict(word[2:].partition("=")[::2] for word in words)
+
+    def start(self, job):
+        array, _, task = job.partition("_")
+        names = {"SLURM_ARRAY_JOB_ID": array, "SLURM_ARRAY_TASK_ID": task} if task else {}
+        script = (self.folder / f"{array}.sh").read_text().replace("\nsrun ", "\nexec srun ")
+        environment = os.environ | names | {"SLURM_JOB_ID": array}
+        return subprocess.Popen(["bash", "-c", script], env=environment, cwd=self.folder)
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CLUSTER", str(tmp_path))
+    monkeypatch.setenv("NASNOISE_HOME", str(tmp_path / "it's $(touch home) here"))
+    return Cluster(tmp_path)
+
+
+def test_jobs_give_the_local_rows_and_only_missing_ones_are_resubmitted(
+    cluster, command, nasnoise, results, finished, tmp_path
+):
+    table = tmp_path / 'my "table"; $(touch ran) %j'
+    submit = [*command(table), "--slurm", "--slurm-jobs", 3, "--slurm-option", "comment=a; b"]
+    first = nasnoise(*submit).json
+    assert (first["submitted"], first["jobs"]) == (12, ["1_0", "1_1", "1_2"])
+    flags = cluster.flags(1)
+    assert (flags["comment"], flags["time"]) == ("a; b", str(first["minutes"]))
+    assert cluster.start("1_0").wait() == 0
+    (tmp_path / "queue").write_text("1_1\n")  # The third was cancelled.
+    second = nasnoise(*submit, "--slurm-jobs", 1).json
+    assert [second[key] for key in ("skipped", "queued", "submitted")] == [4, 4, 4]
+    assert [cluster.start(job).wait() for job in ("1_1", *second["jobs"])] == [0, 0]
+    assert results(table) == results(finished.folder)
+    assert nasnoise(*submit).json["jobs"] == []
+    assert not {"ran", "home"} & {path.name for path in tmp_path.iterdir()}
+    assert not list(table.rglob("*.pkl"))
+
+
+def test_a_job_that_is_warned_stores_its_rows_and_requeues_itself(
+    cluster, command, nasnoise, results, tmp_path
+):
+    table = tmp_path / "table"
+    sent = nasnoise(*command(table), "--sample", 500, "--slurm", "--slurm-jobs", 1).json
+    job = cluster.start("1")
+    while job.poll() is None and not list(table.glob("trainings/*")):
+        time.sleep(0.05)
+    job.send_signal(signal.SIGUSR2)
+    assert job.wait() != 0
+    assert (tmp_path / "control").read_text() == "requeue 1\n"
+    assert 0 < len(results(table)) < 1000
+    assert len(DelayedSubmission.load(f"{sent['logs']}/1_submitted.pkl").function.jobs) == 1000
+
+
+def test_gpu_jobs_are_submitted_from_a_machine_without_one(cluster, command, nasnoise, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    sent = nasnoise(*command(cluster.folder / "table", 2), "--slurm", "--device", "cuda").json
+    share = DelayedSubmission.load(f"{sent['logs']}/1_submitted.pkl").function
+    assert (share.maker.engine, share.maker.device, share.stack) == ("torch-cuda", "cuda", 5)
+    assert cluster.flags(1)["gpus-per-node"] == "2"
+
+
+def test_the_array_is_sized_from_the_cost():
+    assert size_array(2400, 1000, 1, SlurmOptions())[:2] == (10, 2 * 240 + 15)
+    assert size_array(2400, 1000, 5, SlurmOptions())[:2] == (2, 2 * 240 + 15)
+    assert size_array(6, 3, 1, SlurmOptions(jobs=50))[:2] == (3, 2 * 2 + 15)
+    _, minutes, requeues = size_array(2400, 1000, 1, SlurmOptions(jobs=1, minutes=30))
+    assert minutes == 30 and minutes * requeues > 2 * 2400
+    with pytest.raises(InputError, match="about 100 minutes"):
+        size_array(1000, 10, 1, SlurmOptions(minutes=30))
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("comment=a\ntouch ran", "on one line"),
+        ("array=0-9", "sets sbatch's array itself"),
+        ("time=4:00:00", "whole minutes"),
+        ("partition=nowhere", "invalid partition"),
+    ],
+)
+def test_bad_options_are_named(cluster, command, nasnoise, option, cause):
+    refused = nasnoise(*command(cluster.folder / "table"), "--slurm", "--slurm-option", option)
+    assert refused.code == 2 and cause in refused.err
+
+
+def test_what_is_no_cluster_is_named(cluster, command, nasnoise, monkeypatch):
+    submit = [*command(cluster.folder / "table"), "--slurm"]
+    monkeypatch.setenv("NASNOISE_HOME", str(cluster.folder / "100%j"))
+    assert "cannot write logs" in nasnoise(*submit).err
+    monkeypatch.setenv("PATH", "")
+    assert "There is no sbatch" in nasnoise(*submit).err
+    assert not (cluster.folder / "table").exists()

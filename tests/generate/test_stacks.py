@@ -1,0 +1,123 @@
+import os
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch
+
+from nasnoise_bench.generate.cohort import row_maker_for
+from nasnoise_bench.generate.executor import Failure
+from nasnoise_bench.generate.plan import grid
+from nasnoise_bench.generate.pool import WorkerPool, count_workers, visible_gpus
+from nasnoise_bench.generate.stacks import StackMaker, StackPool, in_stacks
+from nasnoise_bench.store import Job
+from nasnoise_bench.training import cuda, stack
+
+CELLS = grid([0])
+JOBS = tuple(Job("dI-uI", cell) for cell in CELLS[:3])
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+@pytest.fixture
+def maker(finished, scans):
+    return row_maker_for(finished, scans, engine="torch")
+
+
+@pytest.fixture
+def limited(monkeypatch):
+    """Runs out of memory when `fails(members)`. Returns the sizes of the stacks that were tried."""
+    real, tried = stack.train_stack, []
+
+    def limit(fails):
+        def train_stack(arch, schedule, members, *rest):
+            tried.append(len(members))
+            if fails(members):
+                try:
+                    raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+                finally:
+                    if len(members) == 2:
+                        raise RuntimeError("operation failed due to an error during capture")
+            return real(arch, schedule, members, *rest)
+
+        monkeypatch.setattr(stack, "train_stack", train_stack)
+        return tried
+
+    return limit
+
+
+def test_stacks_go_through_the_architectures_before_the_next_replicates():
+    jobs = [Job(arch, cell) for cell in CELLS for arch in "ab"]
+    stacks = in_stacks(jobs, 3)
+    found = [(s[0].arch, [job.replicate.fold for job in s]) for s in stacks]
+    assert found == [("a", [0, 1, 2]), ("b", [0, 1, 2]), ("a", [3, 4]), ("b", [3, 4])]
+    assert [job for (job,) in in_stacks(jobs, 1)] == jobs
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_stacked_rows_are_those_of_separate_trainings(
+    device, command, nasnoise, results, finished, tmp_path
+):
+    more = ["--engine", "torch", "--device", device, "--stack", 2, "--sample", 2]
+    assert nasnoise(*command(tmp_path), *more).json["trained"] == 4
+    separate = {(row["arch"], row["fold"]): row for row in results(finished.folder)}
+    for row in results(tmp_path):
+        alone = separate[row["arch"], row["fold"]]
+        assert (row["stream"], row["engine"]) == (alone["stream"], f"torch-{device}")
+        assert row["train_loss"] == pytest.approx(alone["train_loss"], abs=0.1)
+    assert nasnoise("tables", "verify", tmp_path).code == 0
+
+
+def test_out_of_memory_halves_the_stack(maker, limited):
+    tried = limited(lambda members: len(members) > 1)
+    rows = StackMaker(maker, 3)(JOBS)
+    assert (tried, [row.job for row in rows]) == ([3, 2, 1, 1, 1], list(JOBS))
+    assert len({row.stream for row in rows}) == 3
+
+
+def test_then_the_kept_batches_go_and_then_the_training_fails(maker, limited, monkeypatch):
+    monkeypatch.setattr(cuda, "memory_bytes", lambda device: 10**9)
+    tried = limited(lambda members: members[0].stream._keep)
+    assert len(StackMaker(maker, 3)(JOBS[:1])) == 1
+    assert tried == [1, 1]
+    limited(lambda members: True)
+    with pytest.raises(torch.cuda.OutOfMemoryError):
+        StackMaker(maker, 3)(JOBS[:1])
+
+
+def test_other_errors_are_not_retried(maker, limited):
+    tried = limited(lambda members: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        StackMaker(maker, 3)(JOBS)
+    assert tried == [3]
+
+
+def test_a_member_that_diverges_in_a_stack_is_trained_again_alone(maker, monkeypatch):
+    real = stack.Stack.train
+
+    def spoil_the_second(self, batches, rate):
+        losses = real(self, batches, rate)
+        losses[1:] = np.nan
+        return losses
+
+    monkeypatch.setattr(stack.Stack, "train", spoil_the_second)
+    rows = StackMaker(maker, 2)(JOBS[:2])
+    assert [row.job for row in rows if row.status != "diverged"] == list(JOBS[:2])
+
+
+def test_each_worker_gets_one_of_the_allowed_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3, 5")
+    with closing(WorkerPool(os.getenv, count_workers(None, "cuda"), visible_gpus())) as pool:
+        assert sorted(filter(None, pool.run(["CUDA_VISIBLE_DEVICES"] * 2))) == ["3", "5"]
+
+
+def test_a_failed_stack_fails_each_of_its_jobs():
+    with closing(StackPool(WorkerPool(abs, 1), 3)) as pool:
+        outcomes = list(filter(None, pool.run(JOBS)))
+    assert [o.job for o in outcomes if isinstance(o, Failure)] == list(JOBS)
+
+
+@pytest.mark.parametrize(("size", "cause"), [(2, "does not stack"), (0, "Choose 1 to 64")])
+def test_impossible_stacks_are_refused(command, nasnoise, tmp_path, size, cause):
+    refused = nasnoise(*command(tmp_path / "new"), "--stack", size)
+    assert refused.code == 2 and cause in refused.err and not (tmp_path / "new").exists()
