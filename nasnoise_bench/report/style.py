@@ -48,7 +48,7 @@ def dress(ax: Axes, x: str = "", y: str = "", grid: str = "y") -> None:
         if name in grid:
             axis.grid(color=FAINT, linewidth=0.7)
         if isinstance(locator := axis.get_major_locator(), MaxNLocator):
-            locator.set_params(nbins=5, steps=[1, 2, 2.5, 5, 10])
+            locator.set_params(nbins=5 if name == "x" else 7, steps=[1, 2, 2.5, 5, 10])
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], columns: int = 1) -> None:

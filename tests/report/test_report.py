@@ -34,6 +34,12 @@ def test_one_lucky_run_does_not_make_the_default_pair(make_runs):
     assert build_report(Results(frame)).sections[4].finding.startswith("c beats b")
 
 
+def test_a_copy_of_the_best_is_not_its_rival(make_runs):
+    frame = make_runs(list("abcd"), noise=0.1)
+    frame.loc[frame["config"] == "c", "score"] = frame["score"][-4:].to_numpy()
+    assert build_report(Results(frame)).sections[4].finding.startswith("c beats b")
+
+
 THIN = {
     "one configuration": (lambda runs: runs(1, 20), "only one configuration"),
     "one run": (lambda runs: runs(1, 1), "has one result"),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -23,7 +24,7 @@ _BLOCKS = {
     Block.EFFICIENTNET: ("Efficient\nNet", "#EFCFE1"),
 }
 _MOVES = {Move.DOWN: ("down", RED), Move.UP: ("up", BLUE)}
-_MEAN = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "none"}
+_MEAN: dict = {"marker": "o", "markersize": 7, "markerfacecolor": "white", "linestyle": "none"}
 _DASHES = (0, (3, 1.6))
 # Lengths along the network are in inches of the chart; heights are in levels.
 _BOX, _LINK, _SLOPE, _TO_MEAN = 0.56, 0.17, 0.26, 0.17
@@ -115,6 +116,6 @@ def _box(ax: Axes, left: Point, name: str, colour: str) -> None:
     ax.text(x + _BOX / 2, level, name, ha="center", va="center", size=7.5, linespacing=0.95)
 
 
-def _arrow(ax: Axes, route: list[Point], kind: str, **look: object) -> None:
+def _arrow(ax: Axes, route: list[Point], kind: str, **look: Any) -> None:
     head = "-|>,head_length=4,head_width=1.8"
     ax.add_patch(FancyArrowPatch(path=Path(route), arrowstyle=head, label=kind, zorder=2, **look))

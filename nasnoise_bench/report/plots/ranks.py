@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from nasnoise_bench.analysis import Estimate, RankCorrelation
-from nasnoise_bench.analysis.planning import best_configs
+from nasnoise_bench.analysis.additive import levelled
+from nasnoise_bench.analysis.ranks import top_size
 from nasnoise_bench.analysis.replicate_pairs import choose_pairs
 from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.report.style import BLUE, GREEN, GREY, INK, RED, dots, dress, legend, percent
@@ -36,19 +37,19 @@ def replicate_pair(
     across = None if "and" in ranks.across else ranks.across
     pairs = choose_pairs(runs, present, across, np.random.default_rng(0)).pairs
     pair = max(pairs, key=lambda pair: present[:, pair].all(axis=1).sum())
-    shared = present[:, pair].all(axis=1)
     voters = {"own": pair[:1], "mean": np.unique(pairs), "held-out": np.setdiff1d(pairs, pair)}
-    votes = np.isin(runs.replicate, voters[ranks.select]) & shared[runs.config]
-    in_top = np.zeros(len(grid), bool)
-    if votes.any():
-        names = runs.configs[runs.config[votes]]
-        ballots = {"config": names, "seed": runs.replicate[votes], "score": runs.score[votes]}
-        best = best_configs(pd.DataFrame(ballots), ranks.top, minimize)
-        in_top[runs.configs.get_indexer(best["config"].unique())] = True
-        # One that the rule cannot judge is not known to lie outside the top.
-        shared = np.bincount(runs.config[votes], minlength=len(grid)) > 0
+    votes = levelled(grid)[:, voters[ranks.select]]
+    # One that the rule cannot judge is not known to lie outside the top.
+    drawn = present[:, pair].all(axis=1) & ~np.isnan(votes).all(axis=1)
+    order = best_first(votes[drawn], minimize)
+    in_top = np.argsort(order) < top_size(ranks.top, len(order))
     labels = runs.labels[pair[0]], runs.labels[pair[1]]
-    return ReplicatePair(labels, grid[:, pair][shared], in_top[shared], ranks.top)
+    return ReplicatePair(labels, grid[:, pair][drawn], in_top, ranks.top)
+
+
+def best_first(grid: NDArray, minimize: bool) -> NDArray:
+    """The rows of (configurations, replicates) in the order of their means."""
+    return np.argsort(np.nanmean(grid if minimize else -grid, axis=1), kind="stable")
 
 
 def plot_replicates(
@@ -70,6 +71,7 @@ def plot_replicates(
     ax.plot(limits, limits, color=INK, linewidth=0.7, linestyle="--")
     ax.set(xlim=limits, ylim=limits, box_aspect=1)
     dress(ax, f"{label}, {pair.labels[0]}", f"{label}, {pair.labels[1]}", grid="")
+    ax.locator_params(nbins=6)
     if entries:
         legend(ax, entries[::-1], columns=2)
 
@@ -108,7 +110,7 @@ def plot_top_correlation(ax: Axes, ranks: Sequence[RankCorrelation]) -> None:
             [(e.value, e.low, e.high) for e in map(line.__getitem__, tops)]
         ).T
         colour, marker = _RULES[rule]
-        look = {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.5}
+        look: dict = {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.5}
         if len(tops) > 2 or index == 0:
             ax.fill_between(tops, low, high, color=colour, alpha=0.16, linewidth=0)
             entries.append((ax.plot(tops, value, **look)[0], rule))

@@ -3,12 +3,16 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from nasnoise_bench import analysis
-from nasnoise_bench.analysis.planning import best_configs
+from nasnoise_bench.analysis.additive import levelled
+from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.formats import Results
 from nasnoise_bench.report.chart import Chart, rows_size
 from nasnoise_bench.report.page import Listing, Section
 from nasnoise_bench.report.plots.pair import plot_pair, plot_setup_agreement, plot_win_probability
+from nasnoise_bench.report.plots.ranks import best_first
 from nasnoise_bench.report.sections.wording import figure
 
 BEST_TITLE = "Does the best beat the second?"
@@ -16,16 +20,19 @@ PAIR_TITLE = "Does A beat B?"
 
 
 def best_two(results: Results) -> tuple[str, ...]:
-    """By mean score, among those with half the runs of the most run; empty without two."""
-    frame = results.frame.dropna(subset="score")
-    runs = frame.groupby("config")["score"].size()
-    if len(runs) < 2 or (most := runs.nlargest(2).iloc[1]) < 2:
+    """By mean score, among those with half as many runs as the most repeated; empty without two."""
+    if results.frame["score"].isna().all():
         return ()
-    repeated = frame[frame["config"].isin(runs.index[runs >= max(2, most / 2)])]
-    best = best_configs(repeated, 1 / len(runs), results.minimize)
-    return tuple(
-        best.groupby("config")["score"].mean().sort_values(ascending=results.minimize).index
-    )
+    runs = code_runs(results.frame)
+    counts = np.bincount(runs.config)
+    if np.count_nonzero(counts > 1) < 2:
+        return ()
+    repeated = np.flatnonzero(counts >= max(2, np.sort(counts)[-2] / 2))
+    grid = runs.grid()
+    best, *rivals = repeated[best_first(levelled(grid)[repeated], results.minimize)]
+    # Benchmarks often list one model under several names.
+    distinct = (r for r in rivals if not np.array_equal(grid[r], grid[best], equal_nan=True))
+    return runs.configs[best], runs.configs[next(distinct, rivals[0])]
 
 
 def comparison(results: Results, names: tuple[str, ...], by_score: bool, label: str) -> Section:
@@ -58,8 +65,8 @@ def comparison(results: Results, names: tuple[str, ...], by_score: bool, label: 
     paragraphs, notes = [], list(pair.notes)
     if by_score:
         paragraphs.append(
-            "A and B have the best means among the well-repeated configurations. The same runs "
-            "chose them and compare them, which flatters A."
+            "A and B have the best means among the well-repeated configurations, exact copies of A "
+            "aside. The same runs chose them and compare them, which flatters A."
         )
         notes.append("--compare A B tests a pair that you chose beforehand.")
     if pair.advantage:

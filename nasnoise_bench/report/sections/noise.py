@@ -42,7 +42,7 @@ def sources(results: Results, all_runs: pd.DataFrame, label: str) -> Section:
         charts.append(Chart("sources", plot, caption, rows_size(len(variation.sources))))
     text = (
         f"The mean score is {figure(variance.mean, '.4g')}. Between runs of one configuration, "
-        f"the standard deviation is {figure(variance.noise_sd)}."
+        f"the standard deviation (SD) is {figure(variance.noise_sd)}."
     )
     if variance.ranking_noise_sd:
         text += (
@@ -50,7 +50,7 @@ def sources(results: Results, all_runs: pd.DataFrame, label: str) -> Section:
             f"that part it is {figure(variance.ranking_noise_sd)}."
         )
     listing = Listing(
-        ("Source", "Standard deviation", "Share of the variance"),
+        ("Source", "SD", "Share of variance"),
         [(part.name, figure(part.sd), figure(part.share, ".1%")) for part in parts],
     )
     notes = [
@@ -71,7 +71,7 @@ def reliability(results: Results) -> Section:
     )
     plot = partial(plot_reliability, reliability=found)
     listing = Listing(
-        ("Evaluation", "Reliability", "Noise (standard deviation)"),
+        ("Evaluation", "Reliability", "Noise (SD)"),
         [(s.setup, figure(s.reliability, ".1%"), figure(s.noise_sd)) for s in found.setups],
     )
     text = "An evaluation is the mean of some runs. Averaging more of them leaves less noise."

@@ -16,6 +16,7 @@ TITLE = "Is the ranking real?"
 
 _FRACTIONS = 0.05, 0.1, 0.2, 0.5
 _FEWEST_IN_TOP = 10  # below this, an interval spans nearly everything
+_MOST_IN_CURVE = 50_000
 _MOST_WINNERS = 6
 _CHOOSERS = {
     "held-out": "the replicates outside the pair",
@@ -25,17 +26,19 @@ _CHOOSERS = {
 
 
 def ranking(results: Results, top: float, select: str, across: str | None, label: str) -> Section:
-    correlate = partial(
-        analysis.rank_correlation, results.frame, across=across, minimize=results.minimize
-    )
-    ranks = correlate(top=top, select=select)
+    frame = sample = results.frame
+    correlate = partial(analysis.rank_correlation, across=across, minimize=results.minimize)
+    ranks = correlate(frame, top=top, select=select)
     rules = {ranks.select: ranks}
     for rule in SELECTION_RULES:
         if ranks.top_spearman and top < 1 and rule not in (select, ranks.select):
-            other = correlate(top=top, select=rule)
+            other = correlate(frame, top=top, select=rule)
             rules.setdefault(other.select, other)
+    if ranks.configs > _MOST_IN_CURVE:
+        names = frame["config"].drop_duplicates().sample(_MOST_IN_CURVE, random_state=0)
+        sample = frame[frame["config"].isin(names)]
     curve = [
-        correlate(top=fraction, select=ranks.select)
+        correlate(sample, top=fraction, select=ranks.select)
         for fraction in _FRACTIONS
         if not 0.75 < fraction / top < 1 / 0.75 and fraction * ranks.configs >= _FEWEST_IN_TOP
     ]
@@ -61,6 +64,8 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
             "legend names the rule that chooses the top. The rules own and mean choose with the "
             "scores that they then compare, which biases the figure."
         )
+        if sample is not frame:
+            caption += f" Fractions not listed use {_MOST_IN_CURVE:,} random configurations."
         plot = partial(plot_top_correlation, ranks=[*rules.values(), *curve])
         charts.append(Chart("top-correlation", plot, caption))
 
