@@ -19,7 +19,7 @@ def register(app: typer.Typer) -> None:
 def report(
     source: ResultsSource,
     # An option takes one value, so the rest of `--search a b c` arrives here.
-    more: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="DIR")] = None,
     output: Annotated[Path, Option("--output", "-o", help="The HTML file.")] = Path("report.html"),
     search: Annotated[
         list[Path] | None, Option(metavar="DIR...", help="Folders that `search -o` wrote.")
