@@ -49,10 +49,10 @@ def print_ranks(ranks: analysis.RankCorrelation) -> None:
         ("Regret of picking by one replicate", *_cells(".3g", ranks.regret)),
     )
     shown = ranks.winners[:_WINNERS_SHOWN]
-    rows = [(winner.replicate, winner.config, f"{winner.score:.6g}") for winner in shown]
+    rows = [(w.replicate, w.config, f"{w.score:.6g}", f"{w.among:,}") for w in shown]
     if hidden := len(ranks.winners) - len(shown):
-        rows.append((f"{hidden:,} more in --json", "", ""))
-    _columns(("Replicate", "Best configuration", "Score"), *rows)
+        rows.append((f"{hidden:,} more in --json", "", "", ""))
+    _columns(("Replicate", "Best configuration", "Score", "Among"), *rows)
 
 
 def print_variance(variance: analysis.VarianceComponents) -> None:
@@ -63,11 +63,19 @@ def print_variance(variance: analysis.VarianceComponents) -> None:
         ("Noise of one run (SD)", f"{variance.noise_sd:.4g}"),
         ("Noise that disturbs rankings (SD)", *_cells(".4g", variance.ranking_noise_sd)),
     )
+    _print_components("Component", variance)
+
+
+def print_crossed(variance: analysis.VarianceComponents) -> None:
+    _print_components(f"Crossed seeds ({_configs(variance.configs)})", variance)
+
+
+def _print_components(title: str, variance: analysis.VarianceComponents) -> None:
     rows = [
         (part.name, f"{part.sd:.3g}", f"{part.share:.1%}", ", ".join(part.confounded))
         for part in variance.components
     ]
-    _columns(("Component", "SD", "Share of variance", "Confounded with"), *rows)
+    _columns((title, "SD", "Share of variance", "Confounded with"), *rows)
 
 
 def print_reliability(reliability: analysis.Reliability) -> None:

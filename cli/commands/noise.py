@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nasnoise_bench.cli.output import JsonFlag, print_json
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json
 from nasnoise_bench.cli.results import ResultsSource, takes_results
 from nasnoise_bench.errors import InputError
 
@@ -71,15 +71,17 @@ def ranks(
 def variance(source: ResultsSource, json: JsonFlag = False) -> None:
     """Where the noise comes from, and how reliable each setup is.
 
-    Example: nasnoise noise variance hippocampus-core --cells crossed
+    Example: nasnoise noise variance hippocampus-core
     """
     from nasnoise_bench import analysis
     from nasnoise_bench.cli import noise_output as output
 
     results = source.load()
     frame, sampling = results.frame, None
+    crossed = _crossed_seeds(source, results)
     with _naming(source):
         found = analysis.variance_components(frame)
+        apart = analysis.variance_components(crossed.frame) if crossed else None
         reliability = analysis.setup_reliability(frame) if found.configs > 1 else None
         holes = analysis.missingness(frame, minimize=results.minimize)
     sources = _one_source_at_a_time(source, results)
@@ -91,6 +93,7 @@ def variance(source: ResultsSource, json: JsonFlag = False) -> None:
             notes.append(str(error))
     if json:
         extras = {
+            "crossed": apart,
             "reliability": reliability,
             "sources": sources,
             "case_sampling": sampling,
@@ -100,6 +103,8 @@ def variance(source: ResultsSource, json: JsonFlag = False) -> None:
         print_json(output.document(found) | {k: output.document(v) for k, v in extras.items()})
         return
     output.print_variance(found)
+    if apart:
+        output.print_crossed(apart)
     if reliability:
         output.print_reliability(reliability)
     if sources:
@@ -161,8 +166,16 @@ def plan(
 
     results = source.load()
     frame, minimize = results.frame, results.minimize
+    crossed = _crossed_seeds(source, results)
     with _naming(source):
-        found = analysis.plan(frame, gap, probability=probability, top=top, minimize=minimize)
+        found = analysis.plan(
+            frame,
+            gap,
+            probability=probability,
+            top=top,
+            crossed=crossed.frame if crossed else None,
+            minimize=minimize,
+        )
         curse = analysis.winners_curse(frame, best_of, top=top, minimize=minimize)
     if json:
         print_json(output.document(found) | {"winners_curse": output.document(curse)})
@@ -177,6 +190,24 @@ def _naming(source: ResultsSource) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source.source}: {error}") from None
+
+
+def _crossed_seeds(source: ResultsSource, results: "Results") -> "Results | None":
+    """A table's standard cells change split and seed together. Its crossed ones tell them apart."""
+    from nasnoise_bench.formats import load_results
+    from nasnoise_bench.store import is_table
+
+    if source.cells or not is_table(source.source):
+        return None
+    try:
+        crossed = load_results(**vars(source) | {"cells": "crossed"})
+    except InputError:  # it has none
+        return None
+    frame = crossed.frame.dropna(subset="score")
+    if frame["split"].nunique() < 2 or crossed.frame.equals(results.frame):
+        return None
+    notice(f"To tell seed from split, {crossed.notes[0]}")
+    return crossed
 
 
 def _one_source_at_a_time(source: ResultsSource, results: "Results") -> "SourceVariation | None":

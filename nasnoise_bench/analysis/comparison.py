@@ -41,10 +41,18 @@ class Comparison:
     @property
     def summary(self) -> str:
         chance = self.probability
-        odds = (
-            f"{self.a} beats {self.b} in {chance.value:.0%} of runs "
-            f"({chance.low:.0%} to {chance.high:.0%})"
-        )
+        odds = f"{self.a} beats {self.b} in {chance.value:.0%} of runs"
+        if self.advantage is None:
+            return f"{odds}, but one {self.unit} cannot show whether that would happen again."
+        odds += f" ({chance.low:.0%} to {chance.high:.0%})"
+        if self.verdict == "undecided" and not self.advantage.covers(0):
+            ahead = self.advantage.value > 0
+            lead = self.advantage.scaled(1 if ahead else -1)
+            return (
+                f"{odds}. {self.a if ahead else self.b} leads on average, by {lead.value:.3g} "
+                f"({lead.low:.3g} to {lead.high:.3g}), but a verdict on single runs needs more "
+                f"than these {self.units:,} {self.unit}s."
+            )
         return {
             "better": f"{odds}, so it is better.",
             "worse": f"{odds}, so it is worse.",
@@ -82,7 +90,7 @@ def compare(
     if paired:
         present &= present.all(axis=0)
         if unused := len(runs.score) - present.sum():
-            notes.append(f"{unused:,} runs have no partner on their replicate and are left out.")
+            notes.append(f"Runs with no partner on their replicate are left out: {unused:,}.")
     else:
         notes.append("The two share no replicate, so every run is set against every other.")
     ours, theirs = grid[0, present[0]], grid[1, present[1]]
@@ -94,8 +102,12 @@ def compare(
     if units < 2:
         outcomes = win_rate.wins(ours - theirs) if paired else win_rate.placements(ours, theirs)
         probability = Estimate(outcomes.mean(), 0, 1)
-        why = "Its folds share training data, and are no repeats. " * (unit == "partition")
-        notes.append(f"One {unit} cannot show the noise. {why}Run both on further {unit}s.")
+        notes.append(
+            "The folds of one cross-validation share training data, so they are not repeats. "
+            "Run both on further partitions, that is, with the folds dealt anew."
+            if unit == "partition"
+            else "Run both on further seeds or splits."
+        )
     elif paired:
         seeds = _crossing_seeds(runs, present[0], our_units)
         leads = ours - theirs
@@ -106,12 +118,12 @@ def compare(
         advantage = win_rate.unpaired_gap(
             group_means(ours, our_units), group_means(theirs, their_units)
         )
-    if unit == "seed" and units > 1:
+    if units > 1 and (unit == "seed" or (unit == "run" and runs.partitioned)):
         notes.append("Only the seed is repeated, so the result holds for this split of the data.")
     if paired and np.array_equal(ours, theirs):
         notes.append("The two score exactly alike on every replicate. Are they the same model?")
     over_subjects = None
-    if cases is not None and paired:
+    if cases is not None and paired and advantage:
         over_subjects = subject_bootstrap(cases, a, b, sign, probability, advantage, rng)
     return Comparison(
         a=a,
@@ -146,7 +158,7 @@ def _units(runs: Runs, used: NDArray) -> tuple[str, NDArray]:
     if len(np.unique(runs.partition[used])) > 1:
         return "partition" if runs.partitioned else "split", runs.partition
     # In one partition, seeds are repeats only if they run through its folds.
-    if splits > 1 and (seeds == 1 or used.sum() < 0.75 * splits * seeds):
+    if runs.folds > 1 and (seeds == 1 or used.sum() < 0.75 * splits * seeds):
         return "partition", runs.partition
     return "seed" if runs.seeded else "run", runs.seed
 

@@ -42,6 +42,11 @@ class Decomposition:
         return np.maximum(sum(parts, np.zeros(DRAWS + 1)), 0)
 
     @property
+    def run_noise(self) -> NDArray:
+        """All the noise of one run, which is never less than its part that disturbs rankings."""
+        return self.total(COMMON) + self.total(OWN)
+
+    @property
     def rival_scope(self) -> str:
         """The noise between rivals. Of a lone configuration all noise counts, as if unpaired."""
         return OWN if self.configs > 1 else COMMON

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from nasnoise_bench.analysis.additive import levelled
-from nasnoise_bench.analysis.decomposition import COMMON, OWN, Decomposition, decompose
+from nasnoise_bench.analysis.decomposition import Decomposition, decompose
 from nasnoise_bench.analysis.estimate import Estimate, from_draws
 from nasnoise_bench.analysis.mean_squares import REST
 from nasnoise_bench.analysis.ranks import require_fraction, top_size
@@ -19,6 +19,7 @@ from nasnoise_bench.errors import InputError
 
 _TERMS = ("split", "seed")
 _WORTH_BUYING = 0.1  # of the noise variance
+_WORTH_A_NOTE = 0.8  # of the variance of one run
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,14 @@ def plan(
     *,
     probability: float = 0.95,
     top: float = 1.0,
+    crossed: pd.DataFrame | None = None,
     minimize: bool = False,
     seed: int = 0,
 ) -> Plan:
     """The trainings that order two configurations `gap` apart, both run on the same replicates.
 
     The noise is taken as normal, and measured on the best `top` fraction of the configurations.
+    `crossed` holds runs with the same seeds on several splits, to tell which of the two buys more.
     """
     if not 1 / MAX_SCORE < gap < MAX_SCORE:
         raise InputError(f"The gap is {gap:g}. Give a positive difference in score, such as 0.01.")
@@ -89,7 +92,7 @@ def plan(
     runs.require_variation()
     rng = np.random.default_rng(seed)
     parts = decompose(runs, rng)
-    total, noise = parts.total(COMMON, OWN), parts.total(parts.rival_scope)
+    total, noise = parts.run_noise, parts.total(parts.rival_scope)
     if total[0] <= 1e-18 * runs.score.var():
         raise InputError(
             "Repeats score exactly alike, so there is no noise to plan for. "
@@ -114,10 +117,20 @@ def plan(
         # Folds of a partition are not independent, so past one fold whole partitions are counted.
         trainings = np.where(needed(noise) == 1, 1, partitions * folds.folds)
         varies = varies.replace("split", "fold")
-    spent = _noise_by_strategy(parts, trainings[0])
+    elif runs.folds > 1 and "split" in parts.varies:
+        notes.append("Without two whole partitions, the plan takes folds as independent.")
+    if noise[0] < _WORTH_A_NOTE * total[0]:
+        notes.append(
+            "What a replicate does to both configurations alike cancels out, so the trainings "
+            f"are planned for a noise of {np.sqrt(noise[0]):.3g}."
+        )
+    both = parts
+    if crossed is not None:
+        both = decompose(code_runs(best_configs(crossed, top, minimize)), rng)
+    spent = _noise_by_strategy(both, trainings[0])
     buy = None
     if spent:
-        lead = from_draws(np.subtract(*(parts.draws[parts.rival_scope, t] for t in _TERMS)))
+        lead = from_draws(np.subtract(*(both.draws[both.rival_scope, t] for t in _TERMS)))
         alike = lead.covers(0) or abs(lead.value) < _WORTH_BUYING * noise[0]
         buy = "either" if alike else "splits" if lead.value > 0 else "seeds"
     elif len(parts.varies) == 2:

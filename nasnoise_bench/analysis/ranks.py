@@ -18,6 +18,8 @@ from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.errors import InputError
 
 SELECTION_RULES = ("held-out", "own", "mean")
+_FEW_CONFIGS = 10
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,15 @@ class RankCorrelation:
         if self.top_spearman and self.top < 1:
             text += f"; the order within the top {100 * self.top:g}% "
             text += f"{_strength(self.top_spearman)} ({self.top_spearman.value:.2f})"
-        distinct = len({winner.config for winner in self.winners})
-        if distinct == 1:
-            return f"{text}, and every replicate picks the same winner."
-        return f"{text}, and {len(self.winners)} replicates pick {distinct} different winners."
+        # A replicate that ran only some configurations has another winner for that reason alone.
+        most = max(winner.among for winner in self.winners)
+        picks = [winner.config for winner in self.winners if winner.among >= _NEARLY_ALL * most]
+        if len(picks) < 2:
+            return f"{text}."
+        which = "replicates" if len(picks) == len(self.winners) else "fullest replicates"
+        distinct = len(set(picks))
+        picked = "the same winner" if distinct == 1 else f"{distinct} different winners"
+        return f"{text}, and the {len(picks)} {which} pick {picked}."
 
 
 def rank_correlation(
@@ -87,9 +94,12 @@ def rank_correlation(
             "the top. Ask for fewer."
         )
     thrice = np.count_nonzero(present.sum(axis=1) > 2)
-    if select == "held-out" and thrice < 0.1 * np.count_nonzero(present.sum(axis=1) > 1):
+    twice = np.count_nonzero(present.sum(axis=1) > 1)
+    if select == "held-out" and thrice < 0.1 * twice:
         select = "own"
         notes.append("The held-out rule needs 3 replicates, so the top is chosen by `own`.")
+    elif select == "held-out" and thrice < twice:
+        notes.append(f"The top is chosen among the {thrice:,} configurations with 3 or more runs.")
 
     rho, tau, top_rho, top_tau, overlap = (PairAverage(len(grid)) for _ in range(5))
     selector = _Selector(np.nan_to_num(level), present.astype(float), select, selecting, rng)
@@ -125,6 +135,11 @@ def rank_correlation(
     if entered.sum() < len(runs.score):
         notes.append(f"{entered.sum():,} of the {len(runs.score):,} scores enter a pair.")
     ranked = entered.any(axis=1)
+    if ranked.sum() < _FEW_CONFIGS:
+        notes.append(
+            f"The intervals are wide, as they take these {ranked.sum()} configurations for a "
+            "sample of many. `nasnoise noise compare` judges the order of two."
+        )
     labels = [runs.labels[replicate] for replicate in used]
     return RankCorrelation(
         configs=int(ranked.sum()),
@@ -196,10 +211,13 @@ def _check_options(top: float, select: str, across: str | None, selecting: int |
 
 
 def _strength(correlation: Estimate) -> str:
+    if correlation.value == 1:
+        return "is the same every time"
     if correlation.low <= 0 < correlation.high - 0.5:
         return "is too uncertain to judge"
-    if correlation.low <= 0 or correlation.value < 0.2:
-        return "is hardly better than chance"
-    if correlation.value < 0.5:
+    shown = round(correlation.value, 2)
+    if correlation.low <= 0 or shown < 0.2:
+        return f"is {'hardly' if shown > 0 else 'no'} better than chance"
+    if shown < 0.5:
         return "is mostly noise"
-    return "holds in part" if correlation.value < 0.8 else "holds well"
+    return "holds in part" if shown < 0.8 else "holds well"

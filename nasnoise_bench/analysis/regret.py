@@ -15,14 +15,16 @@ class Winner:
     replicate: str
     config: str
     score: float
+    among: int  # the configurations that the replicate ran
 
 
 def winners(
     grid: NDArray, configs: pd.Index, labels: Sequence[str], minimize: bool
 ) -> tuple[Winner, ...]:
     """`grid` is (configurations, replicates), already negated if `minimize`."""
+    sign, among = -1 if minimize else 1, np.sum(~np.isnan(grid), axis=0)
     return tuple(
-        Winner(labels[column], configs[row], float(grid[row, column] * (-1 if minimize else 1)))
+        Winner(labels[column], configs[row], float(sign * grid[row, column]), int(among[column]))
         for column, row in enumerate(np.nanargmax(grid, axis=0))
     )
 
@@ -31,7 +33,9 @@ def regret(grid: NDArray) -> Estimate:
     """How far the mean of a replicate's winner lies below the best mean, over the replicates."""
     grid = grid[:, ~np.isnan(grid).all(axis=0)]
     means, picks = np.nanmean(grid, axis=1), np.nanargmax(grid, axis=0)
-    found = mean_interval(means.max() - means[picks])
+    # A replicate is not to blame for missing a configuration that it never ran.
+    best = np.array([means[~np.isnan(scores)].max() for scores in grid.T])
+    found = mean_interval(best - means[picks])
     # The means are noisy themselves, so even a unanimous winner may not be the best. The weight
     # of one half on their error was chosen by simulation, and errs on the wide side.
     picked = grid[picks] - np.nanmean(grid - means[:, None], axis=0)

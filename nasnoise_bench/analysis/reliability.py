@@ -69,7 +69,7 @@ def setup_reliability(frame: pd.DataFrame, *, seed: int = 0) -> Reliability:
         parts = decompose(runs, rng)
         configs, signal = parts.configs, parts.total(SIGNAL[0])
         sizes = {"1 run": 1, "3 runs": 3, "5 runs": 5, "10 runs": 10}
-        if (folds := cross_validations(runs).shape[2]) > 1:
+        if (folds := runs.folds) > 1:
             sizes = {"1fold": 1, "cv": folds, "3cv": 3 * folds}
             notes.append(
                 "Without two whole partitions, cv and 3cv are projected as if folds were "

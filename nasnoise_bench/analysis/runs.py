@@ -28,6 +28,7 @@ class Runs:
     labels: tuple[str, ...]  # of each replicate
     seeded: bool  # False where `seed` only counts a configuration's repeats
     partitioned: bool
+    folds: int  # of a whole partition; 1 where there are no partitions
     notes: tuple[str, ...]
 
     def grid(self) -> NDArray:
@@ -109,17 +110,21 @@ def code_runs(frame: pd.DataFrame) -> Runs:
     if seeded or len(seeds) > 1 or not parts:
         parts.append([f"{'seed' if seeded else 'run'} {name}" for name in seeds[seed[rows]]])
     config, configs = pd.factorize(frame["config"].iloc[kept], sort=True)
+    partition = dense((partition if "partition" in frame else place)[rows])
+    split = dense(place[rows])
+    folds = np.bincount(partition[np.unique(split, return_index=True)[1]]).max()
     return Runs(
         configs=configs,
         config=config,
         replicate=replicate,
         score=frame["score"].to_numpy()[kept],
-        split=dense(place[rows]),
+        split=split,
         seed=dense(seed[rows]),
-        partition=dense((partition if "partition" in frame else place)[rows]),
+        partition=partition,
         labels=tuple(", ".join(words) for words in zip(*parts, strict=True)),
         seeded=seeded,
         partitioned="partition" in frame,
+        folds=int(max(folds, frame.attrs.get("folds", 1))) if "partition" in frame else 1,
         notes=tuple(notes),
     )
 

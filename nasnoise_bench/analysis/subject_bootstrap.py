@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench.analysis.cases import code_cases
-from nasnoise_bench.analysis.estimate import Estimate, mean_interval, t_quantile
+from nasnoise_bench.analysis.estimate import Estimate, t_quantile
 from nasnoise_bench.analysis.tidy_results import require_columns
 from nasnoise_bench.analysis.win_rate import wins
 
@@ -26,7 +26,7 @@ def subject_bootstrap(
     b: str,
     sign: int,
     probability: Estimate,
-    advantage: Estimate | None,
+    advantage: Estimate,
     rng: np.random.Generator,
 ) -> SubjectBootstrap | None:
     """Widens the intervals by the error of the mean lead over resampled subjects.
@@ -53,5 +53,5 @@ def subject_bootstrap(
     return SubjectBootstrap(
         subjects,
         probability.widened(now - down, up - now).clipped(0, 1),
-        (advantage or mean_interval(by_replicate)).widened(margin, margin),
+        advantage.widened(margin, margin),
     )

@@ -17,15 +17,17 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
 
     Takes tidy results, or a table's trainings as `to_pandas` gives them. Of a table, `split` is
     5 · partition + fold, and `seed` reads "init/order/augment" once any training sets its three
-    streams apart. A score that is not finite becomes NaN: a failed run.
+    streams apart. `attrs["folds"]` then says how many folds a whole partition has, as the rows of
+    an unfinished table do not. A score that is not finite becomes NaN: a failed run.
     """
     if len(frame) > MAX_RESULTS:
         raise InputError(
             f"There are {len(frame):,} results, and the limit is {MAX_RESULTS:,}. "
             "Analyse a random sample of the configurations."
         )
+    folds = frame.attrs.get("folds")
     if "config" not in frame and "arch" in frame:
-        frame = _from_trainings(frame)
+        frame, folds = _from_trainings(frame), FOLDS
     require_columns(frame, "config", "score")
     if frame["config"].isna().any():
         raise InputError("Some results have no configuration. Name or remove those rows.")
@@ -43,7 +45,9 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
         keys["split"] = keys["partition"]
     keys = {key: keys[key] for key in _KEYS if key in keys}
     columns = {"config": frame["config"].astype(str), **keys, "score": score}
-    return pd.DataFrame(columns).reset_index(drop=True)
+    frame = pd.DataFrame(columns).reset_index(drop=True)
+    frame.attrs = {"folds": folds} if folds else {}
+    return frame
 
 
 def require_columns(frame: pd.DataFrame, *columns: str) -> None:

@@ -53,18 +53,19 @@ class VarianceComponents:
         if self.noise_sd.value < 1e-9 * self.sd.value:
             return "Repeats score exactly alike, so check that the seed reaches the training."
         largest = max(noise, key=lambda component: component.variance.value)
+        harmless = "" if largest.disturbs_ranking else ", which shifts all configurations alike"
         return (
             f"Real differences between configurations make {signal.share.value:.1%} of the "
             f"variance. The largest source of noise is {_PLAIN[largest.name]} "
-            f"({largest.share.value:.1%}), and a rerun moves a score by about "
-            f"{self.noise_sd.value:.3g}."
+            f"({largest.share.value:.1%}){harmless}. One run is off its configuration's mean by "
+            f"about {self.noise_sd.value:.3g}."
         )
 
 
 _PLAIN = {
     "split": "the split",
     "seed": "the seed",
-    "split + seed": "the split and seed, which change together",
+    "split + seed": "the split and seed together",
     "split × seed": "the pairing of split and seed",
     "configuration × split": "that splits favour different configurations",
     "configuration × seed": "that seeds favour different configurations",
@@ -111,7 +112,7 @@ def variance_components(frame: pd.DataFrame, *, seed: int = 0) -> VarianceCompon
         results=count,
         mean=from_draws(parts.scores.mean() + normal_draws(rng) * np.sqrt(np.maximum(error, 0))),
         sd=from_draws(parts.total(SIGNAL[0], COMMON, OWN)).root(),
-        noise_sd=from_draws(parts.total(COMMON, OWN)).root(),
+        noise_sd=from_draws(parts.run_noise).root(),
         ranking_noise_sd=from_draws(parts.total(OWN)).root() if parts.configs > 1 else None,
         components=components,
         notes=tuple(notes),

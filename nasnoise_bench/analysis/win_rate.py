@@ -15,7 +15,7 @@ from nasnoise_bench.analysis.estimate import (
 )
 
 # Fewer units than this all favour one side by chance over 5% of the time, if their members move
-# together. The interval must then also hold what a normal model of the leads allows.
+# together. The interval then comes from a normal model of the leads.
 _UNITS_FOR_SIGNS = 6
 
 
@@ -54,24 +54,27 @@ def paired_win_rate(
     if count == trials and seeds is None:
         return _exact_share(outcomes.sum(), trials)
     found = unit_mean(outcomes, units, seeds)
+    ends, unanimous = [found.low, found.high], found.high - found.low < 1e-9
+    if count < _UNITS_FOR_SIGNS:
+        lead = unit_mean(leads, units, seeds)
+        if lead.high - lead.low > 1e-9 * np.abs(leads).max():
+            ends = list(special.ndtr(np.array([lead.low, lead.high]) / leads.std(ddof=1)))
+            unanimous = False
     # Units can agree by luck, so the interval is never narrower than for independent pairs.
     # Where they agree exactly, as in a clean sweep, that bound takes Student's allowance too.
-    allowance = _shrinkage(count - 1) if found.high - found.low < 1e-9 else 1
-    floor = share_interval(found.value, trials * allowance)
-    ends = [found.low, found.high, floor.low, floor.high]
-    if count < _UNITS_FOR_SIGNS and leads.std() > 0:
-        lead = unit_mean(leads, units, seeds)
-        ends += list(special.ndtr(np.array([lead.low, lead.high]) / leads.std(ddof=1)))
-    return Estimate(found.value, min(ends), max(ends)).clipped(0, 1)
+    floor = share_interval(found.value, trials * (_shrinkage(count - 1) if unanimous else 1))
+    return Estimate(found.value, min(*ends, floor.low), max(*ends, floor.high)).clipped(0, 1)
 
 
 def unpaired_win_rate(a: NDArray, b: NDArray, a_units: NDArray, b_units: NDArray) -> Estimate:
     """The Mann-Whitney share, with Brunner and Munzel's variance in Wilson's interval."""
     sides = group_means(placements(a, b), a_units), group_means(placements(b, a), b_units)
     share, variance = placements(a, b).mean(), sum(map(_mean_variance, sides))
+    n, m = map(len, sides)
     if variance < 1e-18:
-        return share_interval(share, min(map(len, sides)))
-    return share_interval(share, share * (1 - share) / variance)
+        return share_interval(share, min(n, m))
+    # A few runs can lie close by luck, so they never count for more than equal rivals' would.
+    return share_interval(share, min(share * (1 - share) / variance, 3 * n * m / (n + m + 1)))
 
 
 def unpaired_gap(a: NDArray, b: NDArray) -> Estimate:

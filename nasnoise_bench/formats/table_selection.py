@@ -78,11 +78,22 @@ def _in_cells(trainings: pd.DataFrame, cells: str) -> pd.Series:
     if cells == "all":
         return seed.notna()
     keys = pd.DataFrame({"arch": trainings["arch"], "split": split, "seed": seed})[one_seed]
+    return pd.Series(trainings.index.isin(_crossed(keys).index), index=trainings.index)
+
+
+def _crossed(keys: pd.DataFrame) -> pd.DataFrame:
+    """The largest block of splits that all ran with the same seeds, on several splits if it can.
+
+    Other trainings share a split or a seed with it by chance, and would unbalance the design.
+    """
     keys = keys[keys.duplicated(["arch", "split"], keep=False)]
-    # A standard seed that ran on a single split would unbalance the design.
-    on_several_splits = keys.duplicated(["arch", "seed"], keep=False)
-    kept = keys[on_several_splits] if on_several_splits.any() else keys
-    return pd.Series(trainings.index.isin(kept.index), index=trainings.index)
+    commonest = keys["seed"].value_counts().sort_index().rank(method="first", ascending=False)
+    keys = keys.assign(rank=keys["seed"].map(commonest)).sort_values("rank")
+    # How many of the commonest seeds each architecture has on each split, without a gap.
+    unbroken = keys[keys["rank"] == keys.groupby(["arch", "split"]).cumcount() + 1]
+    held = unbroken.groupby(["arch", "split"])["rank"].transform("max")
+    blocks = (unbroken[(held >= k) & (unbroken["rank"] <= k)] for k in held[held > 1].unique())
+    return max(blocks, key=lambda block: (block["split"].nunique() > 1, len(block)), default=keys)
 
 
 def _replicated(arch: pd.Series) -> set[str]:
@@ -95,7 +106,8 @@ def _default_sample(arch: pd.Series, samples: Samples, notes: list[str]) -> tupl
     representative = [name for name in _REPRESENTATIVE if members.get(name)]
     for name in representative:
         if not replicated or 10 * len(members[name] & replicated) >= len(members[name]):
-            return members[name], f"the sample {name}"
+            whole = len(members[name]) == len(samples[name])
+            return members[name], f"{'' if whole else 'part of '}the sample {name}"
     notes.append(
         f"Too few architectures of the sample {representative[0]} have several trainings here."
         if representative
@@ -107,6 +119,5 @@ def _default_sample(arch: pd.Series, samples: Samples, notes: list[str]) -> tupl
         return replicated or present, "all architectures but baselines"
     name = max(fair, key=lambda name: (len(members[name] & replicated), -len(members[name])))
     whole = members[name] <= replicated
-    return members[
-        name
-    ] & replicated, f"{'' if whole else 'the replicated part of '}the sample {name}"
+    title = f"{'' if whole else 'the replicated part of '}the sample {name}"
+    return members[name] & replicated, title

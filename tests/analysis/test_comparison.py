@@ -6,6 +6,7 @@ from scipy import stats
 from nasnoise_bench import InputError
 from nasnoise_bench.analysis import Estimate, compare
 from nasnoise_bench.analysis.comparison import verdict
+from nasnoise_bench.analysis.win_rate import unpaired_win_rate
 
 
 def pair(leads, **columns):
@@ -98,3 +99,31 @@ def test_a_lead_that_rests_on_the_cohort_shows_over_subjects(simulate_cases, rng
 def test_a_misspelt_name_gets_a_suggestion():
     with pytest.raises(InputError, match="'resnet'"):
         compare(pair([1, 2]).replace({"config": {"a": "resnet"}}), "resnt", "b")
+
+
+@pytest.mark.parametrize("few", [2, 3, 5])
+def test_a_few_runs_against_many_raise_no_more_false_alarms(rng, few):
+    def called_different():
+        a, b = rng.normal(size=few), rng.normal(size=30)
+        return not unpaired_win_rate(a, b, np.arange(few), np.arange(30)).covers(0.5)
+
+    assert np.mean([called_different() for _ in range(1000)]) < 0.065
+
+
+def test_a_clear_lead_on_too_few_seeds_is_said():
+    found = compare(pair([-1, -1.1, -1.2, -0.9, -0.8]), "a", "b")
+    assert found.verdict == "undecided"
+    assert "b leads on average, by 1 (0.804 to 1.2)" in found.summary
+
+
+def test_a_clear_lead_on_three_partitions_decides(rng):
+    assert compare(cross_validated(10 + rng.normal(size=15)), "a", "b").verdict == "better"
+
+
+def test_two_partitions_with_the_same_lead_decide_nothing():
+    assert compare(cross_validated([1, 2, 1, 1, 1, 2, 1, 1, 1, 1]), "a", "b").verdict == "undecided"
+
+
+def test_subjects_do_not_turn_folds_into_repeats(simulate_cases, rng):
+    frame, cases = simulate_cases(rng, 30, 1, affinity=1)
+    assert compare(frame, "a", "b", cases=cases).over_subjects is None

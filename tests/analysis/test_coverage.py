@@ -202,9 +202,6 @@ STUDIES = {
     "holes": holes,
 }
 
-# Under six units the interval is wide on purpose: see the tests of false alarms.
-CONSERVATIVE = ("equal pair, 5 splits × 3 seeds",)
-
 
 @pytest.fixture
 def coverage(simulate, simulate_cases, rng):
@@ -221,14 +218,13 @@ def coverage(simulate, simulate_cases, rng):
 @pytest.mark.slow
 @pytest.mark.parametrize("study", STUDIES)
 def test_intervals_cover_92_to_98_percent(coverage, study):
-    high = 1 if study in CONSERVATIVE else 0.98
     # Of some 90 figures, a few stray by chance in a short run. A long, fresh run then decides.
     for trials in 300, 1500:
         shares = coverage(study, trials)
-        if shares.between(0.92, high).all():
+        if shares.between(0.92, 0.98).all():
             break
     print(f"\n{study} ({trials}):", ", ".join(f"{k} {share:.1%}" for k, share in shares.items()))
-    assert shares.between(0.92, high).all()
+    assert shares.between(0.92, 0.98).all()
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -122,3 +122,17 @@ def test_seeds_that_no_two_runs_share_count_as_repeats(simulate, rng):
     frame = simulate(rng, 50, config=1, residual=1)
     private = frame.assign(seed=pd.Series(rng.permutation(len(frame))))
     assert rank_correlation(private).spearman == rank_correlation(frame).spearman
+
+
+def test_an_unfinished_replicate_is_not_blamed_for_what_it_lacks(simulate, rng):
+    frame = simulate(rng, 50, config=1)
+    worse = frame["score"] < frame["score"].median()
+    found = rank_correlation(frame[(frame["seed"] < 2) | worse])
+    assert found.regret.value == pytest.approx(0, abs=1e-9)
+    assert [winner.among for winner in found.winners] == [50, 50, 25]
+    assert "the 2 fullest replicates pick the same winner" in found.summary
+    assert "among the 25 configurations" in found.notes[0]
+
+
+def test_a_few_configurations_in_the_same_order_are_called_that(simulate, rng):
+    assert "the same every time" in rank_correlation(simulate(rng, 4, seeds=5, config=1)).summary

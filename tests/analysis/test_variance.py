@@ -119,3 +119,10 @@ def test_a_subjects_cases_count_as_one(simulate_cases, rng):
     assert analysis.case_sampling(twins).share.value == pytest.approx(
         analysis.case_sampling(cases).share.value
     )
+
+
+def test_the_noise_of_a_run_is_no_less_than_its_part(simulate, rng):
+    frame = simulate(rng, 5, config=1, residual=1)
+    frame["score"] -= frame.groupby("seed")["score"].transform("mean")
+    found = analysis.variance_components(frame)
+    assert found.noise_sd.value == pytest.approx(found.ranking_noise_sd.value)

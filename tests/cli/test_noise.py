@@ -79,6 +79,31 @@ def test_variance_of_a_table(nasnoise, table):
     )
 
 
+def test_variance_and_plan_find_a_tables_crossed_seeds(nasnoise, table):
+    outcome = nasnoise("noise", "variance", table, "--json")
+    assert (outcome.json["results"], outcome.json["crossed"]["results"]) == (40 * 30, 40 * 15)
+    assert "crossed seeds; 600 trainings" in outcome.err
+    assert "configuration × seed  " in nasnoise("noise", "variance", table).out
+    arguments = ("noise", "plan", table, "--gap", 0.005, "--json")
+    found, standard = nasnoise(*arguments).json, nasnoise(*arguments, "--cells", "standard").json
+    assert [strategy["name"] for strategy in found["strategies"]] == ["seeds", "splits"]
+    assert (standard["buy"], standard["trainings"]) == (None, found["trainings"])
+
+
+@pytest.mark.parametrize("folds", [2, 4])
+def test_an_unfinished_table_keeps_its_five_folds(nasnoise, tmp_path, folds):
+    scores = np.random.default_rng(0).normal(0.8, 0.01, (40, folds))
+    scores[25:, -1] = np.nan
+    replicates = list(map(Replicate.standard, range(folds)))
+    write_synthetic_table(tmp_path, ARCHS, scores, replicates=replicates)
+    found = nasnoise("noise", "variance", tmp_path, "--json").json
+    assert [entry["trainings"] for entry in found["reliability"]["setups"]] == [1, 5, 15]
+    assert found["crossed"] is None
+    assert "folds as independent" in nasnoise("noise", "plan", tmp_path, "--gap", 0.01).out
+    found = nasnoise("noise", "compare", tmp_path, ARCHS[0], ARCHS[-1], "--json").json
+    assert (found["unit"], found["verdict"]) == ("partition", "undecided")
+
+
 def test_compare_takes_genotypes(nasnoise, table):
     genotype = ",".join(map(str, genotype_of(ARCHS[0])))
     found = nasnoise("noise", "compare", table, genotype, ARCHS[1], "--json").json

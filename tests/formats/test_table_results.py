@@ -62,3 +62,13 @@ def test_curves_have_the_profiles_checkpoints(table):
     results = load_results(table.folder)
     early = results.curves[results.curves["step"] == 20]
     np.testing.assert_allclose(early["score"], 0.9 * results.frame["score"])
+
+
+def test_crossed_cells_leave_out_runs_that_vary_one_source(archs, tmp_path):
+    cells = {Replicate.standard(number) for number in range(30)}
+    cells |= {Replicate.of_cell(0, fold, seed) for fold in range(5) for seed in range(3)}
+    cells |= {Replicate.of_cell(*divmod(split, 5), 0) for split in range(30)}
+    cells |= {Replicate.of_cell(0, 0, seed) for seed in range(20)}
+    write_synthetic_table(tmp_path, archs[:2], replicates=sorted(cells))
+    frame = load_results(tmp_path, cells="crossed").frame
+    assert (len(frame), set(frame["split"]), set(frame["seed"])) == (30, {*range(5)}, {0, 1, 2})
