@@ -105,6 +105,11 @@ def _decimal_mark(column: pd.Series, text: pa.Array, decimal: str | None, usual:
     }
     fitting = [mark for mark, rows in misfits.items() if not rows.any()]
     if not fitting:
+        if (spread := _matches(text, r".*\d *(±|\+/?-) *\d.*").to_numpy(False)).any():
+            raise InputError(
+                f"{place(column, spread)} is not a number but a mean and its spread. Noise shows "
+                "only in the runs behind them. Give each run's score a cell of its own."
+            )
         nearest = min(misfits, key=lambda mark: misfits[mark].sum())
         raise InputError(
             f"{place(column, misfits[nearest])} is not a number with the decimal mark "

@@ -83,13 +83,14 @@ def _scores(sheet: Sheet, names: list[str], choices: Choices, remarks: Remarks) 
 
 
 def _summaries(frame: pd.DataFrame, layout: Layout, remarks: Remarks) -> np.ndarray:
-    """Rows with "mean" for a seed, as people put under each configuration."""
+    """Rows with "mean" for a seed or "all" for a fold, as people put under each configuration."""
     rows = np.zeros(len(frame), dtype=bool)
     for name in layout.roles.values():
         values = frame[name].unique().tolist()
         found = [
             v for v in values if isinstance(v, str) and v[:1].isalpha() and is_summary_label(v)
         ]
+        found += [v for v in values if v in ("all", "All", "ALL") and len(values) > 1]
         rows |= frame[name].isin(found).to_numpy(dtype=bool)
     if rows.any():
         remarks.notes.append(f"Skipped {counted(int(rows.sum()), 'summary row')}.")

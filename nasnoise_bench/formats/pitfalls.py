@@ -7,12 +7,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nasnoise_bench.formats.cells import labels
+from nasnoise_bench.formats.cells import is_numeric, labels
 from nasnoise_bench.formats.choices import counted, listed
 from nasnoise_bench.formats.results import REPLICATE_COLUMNS
 
 _SENTINELS = (0, -1, -9, -99, -100, -999, -1000, -9999, -99999, 99, 999, 9999, 99999, 999999)
 _HUGE = 1e6
+_RUN_SUFFIX = r"[-_/ ](?:seed|s|run|fold)[-_= ]?\d+$"
 _MAX_COMPARED = 200  # replicates that are compared in pairs
 
 
@@ -24,6 +25,7 @@ def find_pitfalls(runs: pd.DataFrame) -> Iterator[str]:
             "are bad, the rest look better and steadier than they are."
         )
     yield from _sentinels(scored["score"].to_numpy())
+    yield from _mixed_scales(scored["score"].to_numpy())
     config, names = pd.factorize(scored["config"])
     yield from _copies(scored, config)
     yield from _near_namesakes(pd.Series(names))
@@ -39,6 +41,30 @@ def find_respelled_numbers(settings: pd.DataFrame) -> Iterator[str]:
             yield (
                 f"{listed(alike.tolist())} in {listed([name])} are one number, but count as "
                 "different settings. Spell them alike if they are one."
+            )
+
+
+def find_run_names(frame: pd.DataFrame) -> Iterator[str]:
+    """For a file without repeats or without rivals, where names such as unet_seed1 hide both."""
+    for name, column in frame.head(1000).items():
+        if is_numeric(column) or not column.str.contains(_RUN_SUFFIX, case=False).all():
+            continue
+        if column.str.replace(f"(?i){_RUN_SUFFIX}", "", regex=True).nunique() > 1:
+            yield (
+                f"Names such as {listed([column.iloc[0]])} in {listed([name])} seem to hold "
+                "both a configuration and its replicate. Give each a column of its own."
+            )
+            return
+
+
+def _mixed_scales(scores: np.ndarray) -> Iterator[str]:
+    fractions, percentages = scores[(scores > 0) & (scores <= 1)], scores[scores > 1]
+    if len(fractions) and len(percentages) and 10 < percentages.min() <= percentages.max() <= 100:
+        small, large = np.median(fractions), np.median(percentages)
+        if 70 < large / small < 140:
+            yield (
+                f"Some scores look like fractions ({small:.3g}) and others like percentages "
+                f"({large:.3g}). They count as they stand; write all scores alike."
             )
 
 

@@ -38,9 +38,10 @@ def one_row_a_run(
         reached = rows[rows["step"] == step]
         rows = rows[key].drop_duplicates().merge(reached, how="left", on=key)
         if short := len(rows) - len(reached):
+            last = curves.dropna().groupby(key)["step"].max().min()
             remarks.warnings.append(
                 f"{short:,} of {len(rows):,} runs have no row at fidelity {step:g} and count as "
-                "failed. --fidelity VALUE compares them at another."
+                f"failed. --fidelity VALUE compares them at another; the shortest ends at {last:g}."
             )
     return rows[[*key, "score"]].reset_index(drop=True), parts
 

@@ -13,7 +13,7 @@ from nasnoise_bench.formats.detection.layout import Layout, detect_layout
 from nasnoise_bench.formats.detection.names import find_column
 from nasnoise_bench.formats.detection.roles import chosen_fidelity
 from nasnoise_bench.formats.long_form import long_form
-from nasnoise_bench.formats.pitfalls import find_pitfalls, find_respelled_numbers
+from nasnoise_bench.formats.pitfalls import find_pitfalls, find_respelled_numbers, find_run_names
 from nasnoise_bench.formats.readers import read_sheet
 from nasnoise_bench.formats.readers.sheet import Sheet
 from nasnoise_bench.formats.results import Part, Results
@@ -32,6 +32,8 @@ def read_file(path: Path, choices: Choices, minimize: bool | None) -> Results:
     runs, parts = one_row_a_run(rows.drop(columns="row"), chosen_fidelity(choices)[1], remarks)
     named = [name for name in layout.settings.variables if name in layout.settings.naming]
     remarks.warnings += find_respelled_numbers(frame[named])
+    if runs["config"].nunique() in (1, len(runs)):
+        remarks.warnings += find_run_names(frame)
     if minimize is None:
         minimize = _direction(layout.scores.name, program, remarks)
     remarks.notes.append(

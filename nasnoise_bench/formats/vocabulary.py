@@ -65,12 +65,18 @@ _SCORES = _LOSSES | _set(
     "result results value values reward return objective fitness precision recall bleu rouge map "
     "r2 top1 top5 psnr ssim mcc"
 )
+# Too short or too common to mark a score, but lower is better where one of them is the score.
+_COSTS = _set(
+    "hd asd assd msd distance brier ece cer bpc bpb lpips cost time runtime seconds latency"
+)
 _SUMMARIES = _set("mean avg average median std stdev stddev sd sem var variance min max rank ci")
 _BOOKKEEPING = _set(
     "time seconds secs minutes hours duration runtime elapsed walltime date datetime timestamp "
     "created updated flops macs params parameters latency memory note notes comment comments "
-    "remark remarks description host hostname user path dir uri url tags commit"
+    "remark remarks description host hostname user path dir uri url tags commit "
+    "gpu device"
 )
+_TASKS = _set("dataset task env environment benchmark class organ structure region")
 _SETTING_PREFIX = re.compile(
     r"(?:params?[._](?!count$|[mk]$)|(?:hp_config|config|hparams?|hp)[./])(?=.)", re.I
 )
@@ -141,7 +147,12 @@ def names_a_score(name: str) -> bool:
 
 def names_a_loss(name: str) -> bool:
     parts = set(words(name))
-    return bool(parts & _LOSSES) and not parts & {"neg", "negative", "negated"}
+    is_cost = parts & _COSTS and not parts & _SCORES - {"score", "value"}
+    return bool(parts & _LOSSES or is_cost) and not parts & {"neg", "negative", "negated"}
+
+
+def names_training(name: str) -> bool:
+    return bool({"train", "training"} & set(words(name)))
 
 
 def names_a_label(name: str) -> bool:
@@ -150,4 +161,4 @@ def names_a_label(name: str) -> bool:
 
 
 def names_a_task(name: str) -> bool:
-    return bool({"dataset", "task", "env", "environment", "benchmark"} & set(words(name)[:1]))
+    return bool(_TASKS & set(words(name)[:1]))

@@ -7,10 +7,22 @@ import pandas as pd
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.choices import Choices, Remarks, listed
 from nasnoise_bench.formats.detection.names import find_columns
-from nasnoise_bench.formats.detection.roles import Roles, chosen_roles, detect_roles
+from nasnoise_bench.formats.detection.roles import (
+    Roles,
+    check_not_subsets,
+    chosen_roles,
+    detect_roles,
+)
 from nasnoise_bench.formats.detection.scores import Scores, find_scores
 from nasnoise_bench.formats.detection.settings import Settings, find_settings
-from nasnoise_bench.formats.vocabulary import Kind, kind_of, names_a_score, names_a_task, words
+from nasnoise_bench.formats.vocabulary import (
+    Kind,
+    kind_of,
+    names_a_score,
+    names_a_task,
+    names_training,
+    words,
+)
 
 _ROLE_TITLES = {"step": "fidelity"}
 
@@ -59,6 +71,11 @@ def detect_layout(frame: pd.DataFrame, choices: Choices, remarks: Remarks) -> La
         _check_one_measure(frame[settings.naming])
     layout = Layout(scores, roles, settings)
     _describe(layout, columns, remarks)
+    if not choices.score and names_training(scores.name):
+        remarks.warnings.append(
+            f"The score, {listed([scores.name])}, is measured on the training data. If another "
+            "column holds the result, name it with --score."
+        )
     return layout
 
 
@@ -97,6 +114,7 @@ def _holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool
 def _check_one_measure(settings: pd.DataFrame) -> None:
     """Logs often have a column that says which measure each row holds."""
     for name in settings:
+        check_not_subsets(settings[name])
         if words(name)[:1] in (("metric",), ("measure",), ("tag",), ("key",), ("variable",)):
             values = [str(value) for value in settings[name].unique().tolist()]
             if measures := [value for value in values if names_a_score(value)]:

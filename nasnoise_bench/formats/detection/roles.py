@@ -67,7 +67,7 @@ def detect_roles(frame: pd.DataFrame, names: list[str], roles: Roles, settled: l
     if "subject" in roles and "case" not in roles:
         roles["case"] = roles["subject"]
     if "split" in roles:
-        _check_not_subsets(frame[roles["split"]])
+        check_not_subsets(frame[roles["split"]])
     return roles
 
 
@@ -90,7 +90,7 @@ def _counts_up(column: pd.Series) -> bool:
     return len(values) > 1 and all(map(is_number, values))
 
 
-def _check_not_subsets(column: pd.Series) -> None:
+def check_not_subsets(column: pd.Series) -> None:
     values = labels(column.drop_duplicates()).tolist()
     if len(values) > 1 and {value.casefold() for value in values} <= _SUBSETS:
         raise InputError(

@@ -16,7 +16,9 @@ from nasnoise_bench.formats.vocabulary import (
     bare,
     is_declared_setting,
     kind_of,
+    names_a_loss,
     names_a_score,
+    names_training,
     words,
 )
 
@@ -27,6 +29,8 @@ _ROLE_OF_WORD = {
     "partition": "partition",
     **dict.fromkeys(("epoch", "step", "budget"), "step"),
 }
+_NO_RUNS = {"s", "r", "epoch", "step", "budget"}
+_MEANS = {"mean", "avg", "average"}
 _NUMBERED_MEASURES = ("f1", "r2", "top1", "top5", "hd95")
 _SCORE_SAMPLE = 2000
 
@@ -50,6 +54,7 @@ def find_scores(frame: pd.DataFrame, choices: Choices, taken: list[str]) -> Scor
     if any(kind_of(name) is Kind.SCORE and not re.search(r"\d", name) for name in names):
         # Beside a plain score, s1 and s2 are more likely stages than seeds.
         families = [f for f in families if not re.fullmatch(r"[rs]_?\d+", f.name, re.IGNORECASE)]
+    families = [f for f in families if not _numbers_measures(f, frame)]
     numbered = [name for family in families for name in family.columns]
     if choices.score:
         chosen = _chosen(frame, names, families, choices)
@@ -66,6 +71,23 @@ def find_scores(frame: pd.DataFrame, choices: Choices, taken: list[str]) -> Scor
             return _of_configs(candidates)
         chosen = _detected([_long(name) for name in candidates], names)
     return Scores(chosen.name, chosen.columns, numbered)
+
+
+def _numbers_measures(family: Scores, frame: pd.DataFrame) -> bool:
+    """True of acc1, acc5 and of dice_1, dice_2 beside a fold: cut-offs and classes, not seeds."""
+    name = next(iter(family.columns))
+    tokens = re.findall(r"[^\W\d_]+", " ".join(words(name)))
+    if not tokens or _ROLE_OF_WORD.keys() & set(tokens):
+        return False
+    numbers = sorted(int(replicate["seed"]) for replicate in family.columns.values())
+    counters = (
+        column for column in frame if (words(column) or ("",))[0] in _ROLE_OF_WORD.keys() - _NO_RUNS
+    )
+    return (
+        "@" in name
+        or numbers[-1] - numbers[0] >= len(numbers)
+        or any(1 < frame[column].nunique() <= len(frame) / 2 for column in counters)
+    )
 
 
 def _long(name: str) -> Scores:
@@ -105,7 +127,7 @@ def _chosen(
 
 def _detected(candidates: list[Scores], names: list[str]) -> Scores:
     for keep in (
-        lambda name: not {"train", "training"} & set(words(name)),
+        lambda name: not names_training(name),
         lambda name: "_".join(words(bare(name))) in EXPORTED_SCORES.values(),
     ):
         candidates = [scores for scores in candidates if keep(scores.name)] or candidates
@@ -125,14 +147,26 @@ def _candidates(frame: pd.DataFrame, names: list[str]) -> list[str]:
     named = [name for name in names if kind_of(name) is Kind.SCORE]
     summaries = [name for name in names if kind_of(name) is Kind.OTHER and names_a_score(name)]
     unknown = [name for name in names if kind_of(name) is Kind.UNKNOWN]
+    filled = [name for name in named if any(map(is_number, _texts(head[name])))]
+    means = [name for name in summaries if _is_a_runs_mean(name, filled)]
     for group in (
-        [name for name in named if any(map(is_number, _texts(head[name])))],
+        filled and filled + means,
         [name for name in summaries if not {"std", "sd", "rank"} & set(words(name))],
         named,
     ):
         if group:
             return group
     return [name for name in unknown if _holds_fractions(head[name])]
+
+
+def _is_a_runs_mean(name: str, scores: list[str]) -> bool:
+    """mean_dice is a mean over classes, unless there is a dice that it could summarise."""
+    parts = set(words(name))
+    return bool(parts & _MEANS) and not any(
+        parts - _MEANS <= set(words(score)) and names_a_loss(score) == names_a_loss(name)
+        for score in scores
+        if not names_training(score)
+    )
 
 
 def _texts(column: pd.Series) -> list[str]:
