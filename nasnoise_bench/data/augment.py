@@ -44,7 +44,7 @@ def augment_patches(
     """One batch, of the window at the centre of each slice."""
     chances = (settings.rotation_probability, settings.scale_probability)
     margin = np.subtract(labels.shape[1:], window) // 2
-    centre = (..., *map(slice, margin, margin + window))
+    centre: tuple = (..., *map(slice, margin, margin + window))
     patches, masks = images[centre].astype(np.float64), labels[centre].copy()
     with _seeded_globals(seed):
         for n, move in enumerate((np.random.random((len(images), 2)) < chances).tolist()):

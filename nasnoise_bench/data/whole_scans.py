@@ -15,7 +15,7 @@ from nasnoise_bench.data.settings import Preprocessing
 def median_spacing(scans: Iterable[Scan], plane: str) -> float:
     """Over the rows and columns of all scans. Without a sound scan it is never used."""
     spacings = [as_slices(scan, [scan.mask], plane)[1] for scan in scans]
-    return float(np.median(spacings or [1.0]))
+    return float(np.median(spacings)) if spacings else 1.0
 
 
 def resample_whole(scan: Scan, numbering: NDArray[np.uint8], settings: Preprocessing) -> WholeScan:

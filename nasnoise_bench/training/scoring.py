@@ -100,7 +100,7 @@ def _slide(
     padded = np.pad(images, [(0, 0), (0, 0), *zip(before, lacking - before, strict=True)])
     bells = (np.exp(-0.5 * ((np.arange(n) - n // 2) / (n * _SIGMA)) ** 2) for n in window)
     weights = np.outer(*bells).astype(np.float32)
-    places = [(..., *map(slice, c, np.add(c, window))) for c in _corners(size, window)]
+    places: list[tuple] = [(..., *map(slice, c, np.add(c, window))) for c in _corners(size, window)]
     cover = np.zeros(padded.shape[2:], np.float32)
     for place in places:
         cover[place] += weights
@@ -112,7 +112,8 @@ def _slide(
         predict(np.stack([padded[plane][place] for plane, place in some]), softmax)
         for (plane, place), one in zip(some, softmax, strict=True):
             blended[plane][place] += one * weights
-    total += (blended / cover)[(..., *map(slice, before, before + size))]
+    unpadded: tuple = (..., *map(slice, before, before + size))
+    total += (blended / cover)[unpadded]
 
 
 def _on_own_grid(softmax: NDArray[np.float32], mask: NDArray[np.uint8]) -> NDArray[np.uint8]:
