@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -200,7 +201,7 @@ def _crossed_seeds(source: ResultsSource, results: "Results") -> "Results | None
     if source.cells or not is_table(source.source):
         return None
     try:
-        crossed = load_results(**vars(source) | {"cells": "crossed"})
+        crossed = load_results(**vars(replace(source, cells="crossed")))
     except InputError:  # it has none
         return None
     frame = crossed.frame.dropna(subset="score")
