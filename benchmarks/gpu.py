@@ -7,6 +7,7 @@ import argparse
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,11 +37,8 @@ def compare(maker: RowMaker, archs: tuple[str, ...], size: int) -> None:
         members.append(Member(DeviceStream(made, device, True), scored, replicate.init_seed))
 
     def eager(arch: str, some: list[Member]) -> list[float]:
-        where = {"engine": "torch", "device": device}
-        return [
-            train(arch, schedule, m.stream.stream, *m.scored, init_seed=m.init_seed, **where).dice
-            for m in some
-        ]
+        alone = partial(train, arch, schedule, engine="torch", device=device)
+        return [alone(m.stream.stream, *m.scored, init_seed=m.init_seed).dice for m in some]
 
     def stacked(arch: str, some: list[Member]) -> list[float]:
         results = train_stack(arch, schedule, some, device, has_mixed_precision(device))

@@ -1,6 +1,5 @@
 """Plans as TOML files."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from nasnoise_bench.store.rows import MAX_INDEX
 from nasnoise_bench.store.table import check_sample_name
 from nasnoise_bench.store.verify import BASELINES
 from nasnoise_bench.training.baselines import built_in
+from nasnoise_bench.training.toml_text import parse_toml
 
 PLAN_FORMAT = 1
 MAX_PLAN_BYTES = 8 * 2**20
@@ -64,10 +64,7 @@ def read_plan(source: str | Path) -> tuple[Choices, Plan]:
         )
     if path.stat().st_size > MAX_PLAN_BYTES:
         raise InputError(f"{path} is over {MAX_PLAN_BYTES:,} bytes. Give a plan's TOML file.")
-    try:
-        content = tomllib.loads(path.read_text("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}. Mend it and retry.") from None
+    content = parse_toml(path.read_bytes(), path)
     try:
         return _parse(content, path.parent)
     except InputError as error:

@@ -1,7 +1,6 @@
 """Profiles: the TOML files that say how scans are prepared and networks are trained."""
 
 import json
-import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
 from difflib import get_close_matches
@@ -14,6 +13,7 @@ from nasnoise_bench.data.settings import FIT, MEDIAN, PLANES, Augmentation, Prep
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.replicates import FOLDS
 from nasnoise_bench.training.schedule import AUTO_STEPS, Schedule
+from nasnoise_bench.training.toml_text import parse_toml
 
 MAX_PROFILE_BYTES = 65_536
 MAX_STEPS_PER_EPOCH = 100_000
@@ -83,10 +83,7 @@ def load_profile(name_or_path: str | Path) -> Profile:
         data = stream.read(MAX_PROFILE_BYTES + 1)
     if len(data) > MAX_PROFILE_BYTES:
         raise InputError(f"{file} is over {MAX_PROFILE_BYTES:,} bytes. Give a profile's TOML file.")
-    try:
-        content = tomllib.loads(data.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not TOML in UTF-8: {error}. Mend it and retry.") from None
+    content = parse_toml(data, file)
     try:
         return Profile.from_dict({"name": Path(file.name).stem} | content)
     except InputError as error:
