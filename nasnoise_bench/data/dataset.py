@@ -11,7 +11,7 @@ from nasnoise_bench.data import cache
 from nasnoise_bench.data.description import read_description
 from nasnoise_bench.data.layouts import Case, child, find_cases
 from nasnoise_bench.data.masks import find_classes
-from nasnoise_bench.data.presets import recognise
+from nasnoise_bench.data.presets import recognise, subject_by_name
 from nasnoise_bench.data.subjects import read_subjects
 from nasnoise_bench.data.volumes import read_volume
 from nasnoise_bench.errors import InputError
@@ -54,8 +54,10 @@ def open_dataset(folder: str | Path, subjects_file: str | Path | None = None) ->
     count = len(description.modalities) or _count_modalities(cases)
     modalities = description.modalities or tuple(f"modality {index}" for index in range(count))
     labels = description.labels
+    # A stray file must not turn a known dataset into another, with other folds and preprocessing.
+    whole = [case for case in cases if not case.problems] or cases
     # A preset's names win, so that copies with and without a dataset.json are one dataset.
-    if preset := recognise(layout, (case.id for case in cases), count):
+    if preset := recognise(layout, (case.id for case in whole), count):
         cases = [
             replace(case, subject=preset.subject(case.id))
             for case in cases
@@ -64,6 +66,8 @@ def open_dataset(folder: str | Path, subjects_file: str | Path | None = None) ->
         modalities = preset.modalities if count == len(preset.modalities) else modalities
         usual = dict(enumerate(preset.class_names, start=1))
         labels = usual if not labels or labels.keys() == usual.keys() else labels
+    else:
+        cases = [replace(case, subject=subject_by_name(case.id)) for case in cases]
     if subjects_file is not None:
         subjects = read_subjects(Path(subjects_file), [case.id for case in cases])
         cases = [replace(case, subject=subjects[case.id]) for case in cases]

@@ -1,6 +1,7 @@
 """Finding the cases in a folder: the Decathlon's layout, nnU-Net's and ACDC's."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,11 +59,11 @@ def find_cases(folder: Path) -> tuple[str, list[Case]]:
 
 
 def _scans(folder: Path | None) -> dict[str, list[Path]]:
-    """The scan files of a folder, by their stem in lower case."""
+    """The scan files of a folder, by their stem in lower case. macOS spells accents its own way."""
     scans = defaultdict(list)
     for path in sorted(folder.iterdir()) if folder and folder.is_dir() else []:
         if stem := scan_stem(path.name):
-            scans[stem.lower()].append(path)
+            scans[unicodedata.normalize("NFC", stem).lower()].append(path)
     return dict(scans)
 
 
@@ -77,7 +78,9 @@ def _decathlon_or_nnunet(folder: Path) -> tuple[str, list[Case]]:
     cases = []
     for stem in channels.keys() | masks.keys():
         named = masks.get(stem) or next(iter(channels[stem].values()))
-        name = named[0].name[: len(stem)]
+        name = scan_stem(named[0].name) or stem
+        if nnunet and stem not in masks and (channel := _CHANNEL.fullmatch(name)):
+            name = channel[1]
         wanted = [
             (folder / "imagesTr" / (f"{name}_{n:04d}" if nnunet else name), channels[stem].get(n))
             for n in numbers
@@ -126,5 +129,7 @@ def _case(name: str, images: list[_Wanted], mask: _Wanted) -> Case:
             )
         elif len(found) > 1:
             problems.append(f"{found[0]}: {found[1].name} is the same {role}. Remove one of them.")
+    if re.search("[\ud800-\udfff]", name):
+        problems.append(f"{mask[0]}.*: the name of this case is not UTF-8. Rename its files.")
     paths = tuple(found[0] for _, found in images if found)
     return Case(name, name, paths, mask[1][0] if mask[1] else None, tuple(problems))

@@ -63,6 +63,13 @@ PRESETS = {
 }
 
 
+def subject_by_name(case_id: str) -> str:
+    """Outside a preset too, these names tell which cases are of one person."""
+    if frame := re.fullmatch(r"(patient[0-9]+)_frame[0-9]+", case_id, re.IGNORECASE):
+        return frame[1].lower()  # ACDC, as nnU-Net converts it
+    return PRESETS["hippocampus"].subject(case_id)
+
+
 def recognise(layout: str, case_ids: Iterable[str], modalities: int) -> Preset | None:
     """The preset whose cases these are. Anyone may name a case patient001 or prostate_01, so ACDC
     also needs its layout, and Prostate its two modalities."""

@@ -6,6 +6,7 @@ refuses the slightly skewed direction cosines that scanners write.
 
 import gzip
 import math
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,12 @@ MAX_MODALITIES = 16
 MAX_SKEW = 0.02  # the largest cosine between two axes, about 1.1 degrees
 
 _ITK_READERS = {".mha": "MetaImageIO", ".nrrd": "NrrdImageIO"}
+# The header of a file that holds its voxels compressed.
+_PACKED = {
+    "MetaImageIO": rb"(?s).*?\bCompressedData *= *[Tt1].*?\bElementDataFile *= *(?i:LOCAL)\s*?\n",
+    "NrrdImageIO": rb"(?s).*?\nencoding: *gz.*?\n\r?\n(?=\x1f\x8b)",
+}
+_MAX_HEADER_BYTES = 2**16
 _MILLIMETRES_PER_NIFTI_UNIT = {1: 1000.0, 3: 0.001}  # metres and microns
 
 
@@ -90,6 +97,8 @@ def _read_itk(path: Path, image_io: str) -> Volume:
     require_extra("train", "SimpleITK")
     import SimpleITK
 
+    if re.search("[\ud800-\udfff]", str(path)):  # SimpleITK would abort the process.
+        raise InputError(f"{path}: its path is not UTF-8. Rename the folder or the file.")
     reader = SimpleITK.ImageFileReader()
     reader.SetImageIO(image_io)
     reader.SetFileName(str(path))
@@ -99,7 +108,10 @@ def _read_itk(path: Path, image_io: str) -> Volume:
         shape = _checked_shape(path, (*size, reader.GetNumberOfComponents()))
         image = reader.Execute()
     except RuntimeError as error:
-        raise _damaged(path, str(error).strip().splitlines()[-1]) from None
+        # For MetaImage, ITK's reason is whichever system error came last.
+        reason = str(error).strip().splitlines()[-1]
+        raise _damaged(path, "ITK cannot read it" if "Reason:" in reason else reason) from None
+    _check_compression(path, image_io)
     voxels = SimpleITK.GetArrayFromImage(image)
     voxels = np.moveaxis(voxels.T, 0, -1) if image.GetNumberOfComponentsPerPixel() > 1 else voxels.T
     axes = min(3, image.GetDimension())
@@ -113,6 +125,23 @@ def _read_itk(path: Path, image_io: str) -> Volume:
         direction * to_ras[:, None],
         to_ras * (*image.GetOrigin(), 0.0)[:3],
     )
+
+
+def _check_compression(path: Path, image_io: str) -> None:
+    """ITK returns what a damaged stream happens to give, and does not read on to its checksum."""
+    with path.open("rb") as file:
+        header = re.match(_PACKED[image_io], file.read(_MAX_HEADER_BYTES))
+        if header is None:
+            return
+        file.seek(header.end())
+        stream = zlib.decompressobj(zlib.MAX_WBITS + 32)  # zlib or gzip
+        try:
+            while not stream.eof and (block := file.read(2**14)):
+                stream.decompress(block)
+        except zlib.error as error:
+            raise _damaged(path, str(error)) from None
+    if not stream.eof:
+        raise _damaged(path, "its compressed voxels end early")
 
 
 def _volume(voxels: NDArray, spacing: object, axes: NDArray, origin: NDArray) -> Volume:

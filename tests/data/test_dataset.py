@@ -107,6 +107,29 @@ def test_a_preset_names_the_labels_that_it_knows(scans, labels, names):
     assert open_dataset(scans.write()).class_names == names
 
 
+def test_a_stray_file_does_not_hide_a_preset(scans):
+    rename(scans, ["hippocampus_001", "hippocampus_002"])
+    scans.images["template"] = scans.images["hippocampus_001"]
+    dataset = open_dataset(scans.write())
+    assert dataset.preset == "hippocampus"
+    assert [bool(case.problems) for case in dataset.cases] == [False, False, True]
+
+
+def test_known_names_keep_a_person_together_without_a_preset(scans):
+    frames = ["patient001_frame01", "patient001_frame12", "patient002_frame01"]
+    rename(scans, ["hippocampus_001", "hippocampus_002", "own", *frames])
+    dataset = open_dataset(scans.write())
+    assert dataset.preset is None
+    people = ["subject_001", "subject_001", "own", "patient001", "patient001", "patient002"]
+    assert [case.subject for case in dataset.cases] == people
+
+
+def test_a_name_in_another_encoding_is_a_problem(scans):
+    rename(scans, ["M\udcfcller"])
+    [case] = open_dataset(scans.write()).cases
+    assert "not UTF-8" in case.problems[0]
+
+
 def test_one_foreground_under_two_values_is_not_guessed(scans):
     scans.masks = {case: np.uint8(mask > 0) for case, mask in scans.masks.items()}
     scans.masks["case4"] *= 255
@@ -157,3 +180,10 @@ def test_selection_goes_by_subject(pairs, cases, test_cases, cohort, test):
 def test_impossible_selection(pairs, cases, test_cases, cause):
     with pytest.raises(InputError, match=cause):
         select_cases(pairs, cases, test_cases)
+
+
+def test_accents_match_however_they_are_composed(scans):
+    rename(scans, ["İpek", "Kö"])
+    scans.images["Ko\u0308"] = scans.images.pop("Kö")
+    cases = open_dataset(scans.write()).cases
+    assert [(case.id, case.problems) for case in cases] == [("İpek", ()), ("Kö", ())]

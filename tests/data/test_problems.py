@@ -5,6 +5,7 @@ import json
 import nibabel
 import numpy as np
 import pytest
+import SimpleITK
 
 from nasnoise_bench.data.volumes import read_volume
 from nasnoise_bench.errors import InputError
@@ -161,3 +162,20 @@ def test_damaged_headers_never_crash(scans, tmp_path):
         except InputError as error:
             refused += str(error).startswith(str(path))
     assert refused > 100
+
+
+@pytest.mark.parametrize("suffix", [".mha", ".nrrd"])
+def test_damage_inside_compressed_voxels_is_never_read_as_an_image(tmp_path, scans, suffix):
+    path, voxels = tmp_path / f"scan{suffix}", scans.images["case1"]
+    SimpleITK.WriteImage(SimpleITK.GetImageFromArray(voxels.T), path, useCompression=True)
+    assert (read_volume(path).voxels[0] == voxels).all()
+    sound = path.read_bytes()
+    for place in range(len(sound) - 400, len(sound) - 10, 13):
+        path.write_bytes(sound[:place] + bytes([sound[place] ^ 0x55]) + sound[place + 1 :])
+        with pytest.raises(InputError, match="damaged"):
+            read_volume(path)
+
+
+def test_a_path_that_itk_cannot_take_is_named(scans):
+    with pytest.raises(InputError, match="not UTF-8"):
+        scans.prepare(scans.write("M\udcfcller", ".mha"))
