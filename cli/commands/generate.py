@@ -42,7 +42,7 @@ def generate(
     plan: Annotated[Text, Option(help="A plan file, or a shipped plan's name.")] = None,
     part: Annotated[list[str] | None, Option(help="Only this part of the plan.")] = None,
     shaped: Annotated[bool, Option("--shaped", help="Sample shaped networks only.")] = False,
-    seed: Annotated[int | None, Option(help="The seed of --sample.  [default: 0]")] = None,
+    seed: Annotated[int | None, Option(min=0, help="The seed of --sample.  [default: 0]")] = None,
     setup: Annotated[
         Text, Option(help="1fold, cv, 3cv, independent or all.  [default: cv]")
     ] = None,
@@ -79,6 +79,7 @@ def generate(
     from nasnoise_bench.evaluator.known_scans import remember_scans
     from nasnoise_bench.generate import request
     from nasnoise_bench.generate.cohort import Choices, find_table, row_maker_for, space_of
+    from nasnoise_bench.generate.fold_checks import check_foreground
     from nasnoise_bench.generate.plan import parse_shard
     from nasnoise_bench.generate.plan_file import read_plan
     from nasnoise_bench.generate.pool import count_workers
@@ -132,6 +133,7 @@ def generate(
                 progress=progress,
                 notify=notice,
             )
+        check_foreground(maker.info, work.replicates())
         maker = replace(maker, baselines=work.baselines)
         stack = stack_size(stack, "torch-cuda" if remote_gpu else maker.engine)
         if dry_run:

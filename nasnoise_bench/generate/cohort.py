@@ -9,6 +9,7 @@ from nasnoise_bench.data.dataset import Case, Dataset, open_dataset, select_case
 from nasnoise_bench.data.prepared import PreparedDataset, prepare
 from nasnoise_bench.data.scans import Progress
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.fold_checks import copied_scans
 from nasnoise_bench.generate.row_maker import RowMaker
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store import (
@@ -145,6 +146,13 @@ def _match(
     )
     info = TableInfo(space, RECIPE_VERSION, profile.to_dict(), described)
     if table is None:
+        if copies := list(copied_scans(described)):
+            notify(
+                f"{copies[0][0].id} and {copies[0][1].id} in {data} are the same image under two "
+                f"subjects (such pairs: {len(copies)}), so networks will be scored on what they "
+                "trained on. Remove one, or give both one subject with --subjects, and start a new "
+                "table."
+            )
         return info, prepared
     check_mixable(
         table, replace(info, partition_seed=table.info.partition_seed), "These scans and options"

@@ -66,6 +66,9 @@ class Plan:
         number, shards = self.shard
         return [job for job in jobs if self.only(job.replicate)][number::shards]
 
+    def replicates(self) -> Iterator[Replicate]:
+        return (cell for part in self.parts for cell in part.replicates if self.only(cell))
+
     @property
     def baselines(self) -> tuple[Baseline, ...]:
         return tuple(dict.fromkeys(baseline for part in self.parts for baseline in part.baselines))

@@ -14,6 +14,7 @@ from nasnoise_bench.generate.cohort import (
     warn,
 )
 from nasnoise_bench.generate.executor import Failure
+from nasnoise_bench.generate.fold_checks import check_foreground
 from nasnoise_bench.generate.plan import check_replicate, member_of
 from nasnoise_bench.generate.pool import count_workers
 from nasnoise_bench.generate.stacks import open_pool
@@ -65,6 +66,7 @@ class Trainer:
         """
         space = get_space(self._table.info.space)
         wanted = [Job(member_of(space, arch), check_replicate(cell)) for arch, cell in jobs]
+        check_foreground(self._table.info, (job.replicate for job in wanted))
         if new := {job.arch for job in wanted} - self._listed:
             shard = self._table.shards(SAMPLES).write(sample_rows(self._sample, new))
             self._sample_shards.append(shard)

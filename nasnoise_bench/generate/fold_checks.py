@@ -1,0 +1,31 @@
+"""What would make the scores of a table's folds meaningless."""
+
+from collections.abc import Iterable, Iterator
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.store import CaseInfo, DatasetInfo, TableInfo
+
+
+def check_foreground(info: TableInfo, replicates: Iterable[Replicate]) -> None:
+    """Refuse a fold with nothing to find. There a faultless network has no Dice, and any other
+    scores 0, so the table would keep only the worse ones."""
+    empty = {case.id for case in info.dataset.cases if not any(case.reference)}
+    if not empty:
+        return
+    for partition, fold in dict.fromkeys((cell.partition, cell.fold) for cell in replicates):
+        if empty.issuperset(cases := info.folds(partition)[fold]):
+            raise InputError(
+                f"Partition {partition}, fold {fold} has no Dice: none of its {len(cases)} "
+                f"validation cases, such as {cases[0]}, has a foreground after resampling. Make a "
+                f"table without the empty cases ({len(empty)} in all) or with more cases; or "
+                "choose other partitions and folds."
+            )
+
+
+def copied_scans(dataset: DatasetInfo) -> Iterator[tuple[CaseInfo, CaseInfo]]:
+    """Pairs of cases that have one image and two subjects."""
+    firsts: dict[str, CaseInfo] = {}
+    for case in (*dataset.cases, *dataset.test_cases):
+        if (first := firsts.setdefault(case.image_hash, case)).subject != case.subject:
+            yield first, case
