@@ -50,7 +50,7 @@ def query(
 ) -> None:
     """Print the score of one architecture, and the trainings that it is the mean of.
 
-    Example: nasnoise query hippocampus-core dV-nR-nX-uE --setup cv
+    Example: nasnoise query hippocampus-core dV-nR-nX-uE --setup 1fold --replicate 0
     """
     from dataclasses import asdict
 

@@ -65,9 +65,10 @@ def search(
 ) -> None:
     """Search for the best architecture, by replay or by live training.
 
+    On an unfinished table, 'nasnoise tables show TABLE' gives the setups and replicates that work.
     With --fallback train and --data, TABLE may be a new folder.
 
-    Example: nasnoise search hippocampus-core --algorithm gomea --setup cv --budget 2T
+    Example: nasnoise search hippocampus-core --algorithm gomea --setup 1fold --replicate 0
     """
     from nasnoise_bench.benchmark import check_replay, load, replay
     from nasnoise_bench.search.output import check_folder, summary, write_runs

@@ -33,6 +33,7 @@ def list_tables(as_json: JsonFlag = False) -> None:
     Example: nasnoise tables list
     """
     from nasnoise_bench.store import is_table, open_table, shipped_names
+    from nasnoise_bench.store.coverage import name_replicates, working_options
     from nasnoise_bench.store.summary import summarise
 
     entries = []
@@ -48,6 +49,10 @@ def list_tables(as_json: JsonFlag = False) -> None:
             "{name}: {trainings:,} trainings of {architectures:,} architectures of the space "
             "{space}, on {dataset}".format_map(entry)
         )
+        if (complete := entry["complete_replicates"]) and not entry["exhaustive"]:
+            print(f"  unfinished: every network has {name_replicates(complete)}")
+            for options in working_options(complete):
+                print(f"  query and search it with {options}")
         if entry["user_trainings"]:
             print("  and {user_trainings:,} of your own, in {user_path}".format_map(entry))
     if not entries:
@@ -61,16 +66,16 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
     Example: nasnoise tables show hippocampus-core
     """
     from nasnoise_bench.store import open_table
+    from nasnoise_bench.store.coverage import name_replicates, working_options
     from nasnoise_bench.store.summary import summarise
 
     found = summarise(open_table(table))
     if as_json:
         print_json(asdict(found))
         return
-    standard, complete = found.standard_trainings, len(found.complete_replicates)
-    partly = (
-        f"no; the whole space has {complete} of {len(standard)} replicates" if complete else "no"
-    )
+    standard, complete = found.standard_trainings, found.complete_replicates
+    partly = f"no; every network has {name_replicates(complete)}" if complete else "no"
+    searchable = "; ".join(working_options(complete)) or "--fallback train --data SCANS"
     samples = (
         f"{name} {size.architectures:,}"
         + f" of {size.planned:,}" * (size.architectures < size.planned)
@@ -86,6 +91,7 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
         "trainings": f"{found.trainings:,}, which took {found.hours:,.2f} hours",
         "replicates": f"{sum(map(bool, standard))} of the {len(standard)} standard ones have rows",
         "exhaustive": "yes" if found.exhaustive else partly,
+        "search with": "any setup and replicate" if found.exhaustive else searchable,
         "samples": ", ".join(samples),
         **{
             label: ", ".join(f"{name} {count:,}" for name, count in getattr(found, label).items())

@@ -39,7 +39,7 @@ class TableLandscape(Landscape):
         self._independent = setup_cells("independent", replicate)
         self.space = _search.Space.architectures(self._space.choices)
         self.variables = _variables(self._space)
-        last = partial(_train, scores, train) if train else partial(_refuse, scores, setup)
+        last = partial(_train, scores, setup, train) if train else partial(_refuse, scores, setup)
         self.chain = [
             self._table,
             _search.PythonOracle(lambda arch, missing: last(arch, [cells[i] for i in missing])),
@@ -47,10 +47,15 @@ class TableLandscape(Landscape):
 
     def key(self, point: Point) -> str:
         if isinstance(point, str):
-            # A baseline has rows under a name that is no architecture string.
             if point.isascii() and not all(map(math.isnan, self._table.query(point)[1])):
                 return point
-        elif isinstance(point, Mapping) or (
+            try:
+                return canonical(point)
+            except InputError:
+                if self._scores.is_baseline(point):
+                    return point
+                raise
+        if isinstance(point, Mapping) or (
             isinstance(point, Sized) and len(point) == len(self.variables) < 2 * CELLS
         ):
             return self._space.decode(indices_of(point, self.variables))
@@ -117,8 +122,10 @@ def _check_member(scores: TableScores, arch: str) -> None:
 
 
 def _train(
-    scores: TableScores, train: Train, arch: str, cells: Sequence[Replicate]
+    scores: TableScores, setup: str, train: Train, arch: str, cells: Sequence[Replicate]
 ) -> list[tuple[float, float, int]]:
+    if scores.is_baseline(arch):  # Only generate trains those.
+        return _refuse(scores, setup, arch, cells)
     _check_member(scores, arch)
     rows = train(arch, cells)
     for row in rows:
@@ -129,5 +136,6 @@ def _train(
 def _refuse(
     scores: TableScores, setup: str, arch: str, cells: Sequence[Replicate]
 ) -> list[tuple[float, float, int]]:
-    _check_member(scores, arch)
+    if not scores.is_baseline(arch):
+        _check_member(scores, arch)
     raise InputError(describe_miss(scores, setup, arch, cells))

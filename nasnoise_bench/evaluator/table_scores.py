@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nasnoise_bench import _search
 from nasnoise_bench.replicates import FOLDS, STANDARD_REPLICATES, Replicate
 from nasnoise_bench.store import KEY, Row, Table
+from nasnoise_bench.training.baselines import BUILT_IN
 
 
 class TableScores:
@@ -39,6 +40,16 @@ class TableScores:
     def content_hash(self) -> str:
         self._hash = self._hash or self.table.content_hash(None if self._grown else self._rows)
         return self._hash
+
+    def is_baseline(self, name: str) -> bool:
+        """Whether it is built in or listed in the table, with or without rows."""
+        return name in BUILT_IN or name in self._baselines
+
+    @cached_property
+    def _baselines(self) -> set[str]:
+        from nasnoise_bench.store.verify import BASELINES
+
+        return set(self.table.planned_samples().get(BASELINES, ()))
 
     @cached_property
     def _test_dice(self) -> _search.Table:

@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 import nasnoise_bench as nb
+from nasnoise_bench.cli.commands import query, search
 from nasnoise_bench.evaluator import BudgetSpent
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.search import Run
 from nasnoise_bench.space import canonical, genotype_of, get_space
+from nasnoise_bench.store import locations
 from nasnoise_bench.store.synthetic import write_synthetic_table
 
 CORE = get_space("core")
@@ -125,11 +127,56 @@ def test_a_miss_names_the_cells_and_the_command(nasnoise, folder):
 def test_a_miss_says_where_an_unfinished_table_is_complete(nasnoise, tmp_path):
     cells = [Replicate.standard(number) for number in (0, 1, 3)]
     write_synthetic_table(tmp_path, CORE.architectures, replicates=cells)
-    assert "--setup 1fold with a --replicate of 0-1,3." in nasnoise("search", tmp_path).err
+    for outcome in (nasnoise("search", tmp_path), nasnoise("query", tmp_path, ARCHS[0])):
+        assert outcome.code == 2
+        assert "unfinished: every network has replicates 0-1,3 of the 30" in outcome.err
+        assert "  --setup 1fold --replicate 0 (or any of 0-1,3)\nTo train" in outcome.err
     runs = nasnoise(
         "search", tmp_path, "--setup", "1fold", "--replicate", 3, "--budget", 9, "--json"
     )
     assert {(r["replicate"], r["independent_score"]) for r in runs.json["runs"]} == {(3, None)}
+
+
+def test_a_miss_says_what_the_architecture_has(nasnoise, folder):
+    err = nasnoise("query", folder, ARCHS[5]).err
+    assert f"{ARCHS[5]} has replicates 0,3,5-19,21-29 of" in err
+    assert "--setup cv --replicate 5 (or any of 5-19,25-29)" in err
+    assert "--setup 3cv --replicate 5 (or any of 5-9)" in err
+
+
+@pytest.mark.parametrize("fallback", ["error", "train"])
+@pytest.mark.parametrize(
+    ("name", "option"), [("mine", "mine=FILE.py:FUNCTION"), ("nnunet", "nnunet")]
+)
+def test_a_miss_of_a_baseline_names_the_cells_and_the_command(
+    nasnoise, tmp_path, fallback, name, option
+):
+    cells = [Replicate.standard(0)]
+    write_synthetic_table(tmp_path, ["mine"], 0.5, replicates=cells, samples={"baseline": ["mine"]})
+    for replicate, folds in ((0, "1-4" if name == "mine" else "0-4"), (5, "0-4")):
+        outcome = nasnoise(
+            "query", tmp_path, name, "--replicate", replicate, "--fallback", fallback
+        )
+        assert outcome.code == 2
+        assert outcome.err.endswith(
+            f"--baseline {option} --partitions {replicate // 5} --folds {folds}\n"
+        )
+    assert np.isnan(nb.load(tmp_path).query_many([name], "cv", 5)).all()
+    assert nb.load(tmp_path).query("mine", "1fold").score == 0.5
+    assert "not an architecture" in nasnoise("query", tmp_path, "yours").err
+
+
+def test_an_unfinished_shipped_table_serves_the_examples(nasnoise, tmp_path, monkeypatch):
+    monkeypatch.setattr(locations, "shipped_folder", lambda: tmp_path)
+    cells = [Replicate.standard(0)]
+    write_synthetic_table(tmp_path / "hippocampus-core", CORE.architectures, replicates=cells)
+    for command in (["tables", "list"], ["tables", "show", "hippocampus-core"]):
+        out = nasnoise(*command).out
+        assert "every network has replicate 0 of the 30" in out
+        assert "--setup 1fold --replicate 0\n" in out
+    for command in (query.query, search.search):
+        example = command.__doc__.partition("Example: nasnoise ")[2]
+        assert nasnoise(*example.split(), "--json").json["table"] == "hippocampus-core"
 
 
 def test_the_query_command(nasnoise, folder, bench):
