@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from nasnoise_bench.cli.output import JsonFlag, print_json
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json
 from nasnoise_bench.cli.results import ResultsSource, takes_results
 from nasnoise_bench.errors import InputError
 
@@ -38,6 +38,7 @@ def export(
     Example: nasnoise export hippocampus-core --format csv -o trainings.csv
     """
     from nasnoise_bench.formats import export_results
+    from nasnoise_bench.formats.exports.syne_tune import baselines
 
     given = Path(source.source).expanduser().resolve()
     target = output.expanduser().resolve()
@@ -45,7 +46,15 @@ def export(
         raise InputError(f"{output} would overwrite the results themselves. Name another path.")
     results = source.load(sample="all", cells="all")
     files = [str(file) for file in export_results(results, output, kind.value)]
+    written = results.frame
+    if kind == Format.SYNE_TUNE:
+        if left_out := baselines(results):
+            notice(
+                "Baselines are no points of the search space, and are left out: "
+                f"{', '.join(left_out)}. --format csv keeps every row."
+            )
+        written = written[written["score"].notna() & ~written["config"].isin(left_out)]
     if as_json:
-        print_json({"format": kind.value, "files": files, "runs": len(results.frame)})
+        print_json({"format": kind.value, "files": files, "runs": len(written)})
     else:
         print(f"Wrote {', '.join(files)}.")

@@ -10,6 +10,7 @@ import pytest
 from syne_tune.blackbox_repository import BlackboxOffline, deserialize
 
 from nasnoise_bench.formats import export_results, load_results
+from nasnoise_bench.store.synthetic import write_synthetic_table
 
 NAMES = ["=1+1", "<script>alert(1)</script>", "'=quoted", "@a;=b", "-1", '+é,"x"\ny', "007", "mean"]
 
@@ -74,6 +75,21 @@ def test_syne_tune_answers_for_a_table(table, archs, nasnoise, tmp_path):
     row = table.to_pandas().query("arch == @archs[2] and partition == 1 and fold == 2").iloc[0]
     answer = blackbox(config, seed=7)
     assert (answer["metric_score"], answer["metric_seconds"]) == (row["dice"], 1.0)
+
+
+def test_syne_tune_leaves_baselines_out(archs, nasnoise, tmp_path):
+    folder, samples = tmp_path / "table", {"uniform": archs[:4], "baseline": ["nnunet", "mine"]}
+    write_synthetic_table(folder, [*archs[:4], "nnunet", "mine"], samples=samples)
+    export = "export", folder, "--format", "syne-tune", "-o"
+    outcome = nasnoise(*export, tmp_path / "out", "--json")
+    assert "are left out: mine, nnunet" in outcome.err
+    blackbox = deserialize(tmp_path / "out")["table"]
+    assert len(blackbox.df) == outcome.json["runs"] == 120
+    domains = blackbox.configuration_space.values()
+    assert {type(value) for domain in domains for value in domain.categories} == {int}
+    assert nasnoise("export", folder, "-o", tmp_path / "all.csv", "--json").json["runs"] == 180
+    outcome = nasnoise(*export, tmp_path / "none", "--sample", "baseline")
+    assert (outcome.code, (tmp_path / "none").exists()) == (2, False)
 
 
 def test_syne_tune_holds_ragged_rows(odd, tmp_path):

@@ -7,14 +7,23 @@ from typing import Any
 
 import pandas as pd
 
+from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.cells import is_numeric
 from nasnoise_bench.formats.results import REPLICATE_COLUMNS, Results
 from nasnoise_bench.formats.writing import staged_folder
+from nasnoise_bench.space import cells_of
 
 
 def write_blackbox(results: Results, folder: Path) -> list[Path]:
+    left_out = baselines(results)
     rows = _evaluations(results)
-    settings = _settings(results)
+    rows = rows[~rows["config"].isin(left_out)]
+    if left_out and rows.empty:
+        raise InputError(
+            f"{results.name}: these are all baselines, which are no points of the search space. "
+            "Choose another --sample, or --format csv."
+        )
+    settings = _settings(results, left_out)
     task = re.sub(r"[^\w.-]", "_", results.name)[:100]
     documents = {
         "configspace": {
@@ -39,6 +48,19 @@ def write_blackbox(results: Results, folder: Path) -> list[Path]:
     return sorted(folder.iterdir())
 
 
+def baselines(results: Results) -> list[str]:
+    """A table's networks from outside the search space. A blackbox has no place for them."""
+    if results.measurements is None:
+        return []
+    names = []
+    for name in results.frame["config"].unique().tolist():
+        try:
+            cells_of(name)
+        except InputError:
+            names.append(name)
+    return sorted(names)
+
+
 def _evaluations(results: Results) -> pd.DataFrame:
     """Failed runs are left out. `replicate` numbers the combinations of split and seed."""
     rows = results.frame
@@ -60,11 +82,11 @@ def _evaluations(results: Results) -> pd.DataFrame:
     return rows[rows["score"].notna()].rename(columns={"score": "metric_score"})
 
 
-def _settings(results: Results) -> pd.DataFrame:
+def _settings(results: Results, left_out: list[str]) -> pd.DataFrame:
     """The variables, or the name where they do not tell all configurations apart."""
-    variables = results.variables
+    variables = None if results.variables is None else results.variables.drop(index=left_out)
     if variables is None or variables.duplicated().any():
-        names = results.frame["config"].unique()
+        names = results.frame["config"][~results.frame["config"].isin(left_out)].unique()
         return pd.DataFrame({"hp_config": names}, index=names)
     return pd.DataFrame({f"hp_{name}": _typed(variables[name]) for name in variables})
 
