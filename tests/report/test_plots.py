@@ -41,7 +41,43 @@ def test_a_cropped_top_counts_what_it_hides(ax, make_runs):
     pair = report.replicate_pair(frame, analysis.rank_correlation(frame))
     report.plot_replicates(ax, pair, only_top=True)
     assert ax.get_xlim()[0] > 0
-    assert [text.get_text() for text in ax.texts] == ["2 off the plot"]
+    assert [text.get_text() for text in ax.texts] == ["× 2 beyond the edge"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("configs", [12, 30, 600])
+@pytest.mark.parametrize("plot", ["scores", "replicates"])
+def test_collapsed_runs_do_not_squeeze_the_axes(ax, make_runs, plot, configs, sign):
+    frame = make_runs(configs)
+    dice = np.random.default_rng(0).uniform(0.78, 0.82, len(frame))
+    dice[[0, 5]] = 0.01
+    frame, minimize = frame.assign(score=sign * dice), sign < 0
+    if plot == "scores":
+        report.plot_scores(ax, frame, minimize=minimize)
+        limits = [ax.get_xlim() if configs == 12 else ax.get_ylim()]
+    else:
+        ranks = analysis.rank_correlation(frame, minimize=minimize)
+        report.plot_replicates(ax, report.replicate_pair(frame, ranks, minimize=minimize))
+        limits = [ax.get_xlim(), ax.get_ylim()]
+    assert np.abs(limits) == pytest.approx(0.8, abs=0.03)
+    assert [text.get_text() for text in ax.texts] == ["× 2 beyond the edge"]
+    assert len(ax.collections[0].get_offsets()) == 2
+
+
+def test_a_far_better_run_is_never_cropped(ax, make_runs):
+    frame = make_runs()
+    frame.loc[0, "score"] = 5000
+    report.plot_scores(ax, frame)
+    assert ax.get_ylim()[1] > 5000
+
+
+def test_an_easy_replicate_moves_its_axis_and_the_line(ax, make_runs):
+    frame = make_runs(noise=0)
+    frame["score"] += 1000 * (frame["seed"] == 1)
+    report.plot_replicates(ax, report.replicate_pair(frame, analysis.rank_correlation(frame)))
+    assert np.ptp(ax.get_xlim()) < 70
+    assert np.subtract(ax.get_ylim(), ax.get_xlim()) == pytest.approx(1000)
+    assert np.diff(ax.lines[-1].get_xydata()) == pytest.approx(1000)
 
 
 def test_the_top_curve_ends_in_the_whole_correlation(ax, make_runs):

@@ -13,10 +13,10 @@ from nasnoise_bench.analysis.additive import levelled
 from nasnoise_bench.analysis.ranks import top_size
 from nasnoise_bench.analysis.replicate_pairs import choose_pairs
 from nasnoise_bench.analysis.runs import code_runs
+from nasnoise_bench.report.cropping import bulk_range, mark_outside
 from nasnoise_bench.report.style import BLUE, GREEN, GREY, INK, RED, dots, dress, legend, percent
 
 _RULES = {"held-out": (BLUE, "o"), "own": (GREEN, "s"), "mean": (RED, "^")}
-_FEWEST_TO_CROP = 100
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class ReplicatePair:
     scores: NDArray  # (configurations, 2), of those that ran on both and on a selecting replicate
     in_top: NDArray
     top: float
+    minimize: bool = False
 
 
 def replicate_pair(
@@ -44,7 +45,7 @@ def replicate_pair(
     order = best_first(votes[drawn], minimize)
     in_top = np.argsort(order) < top_size(ranks.top, len(order))
     labels = runs.labels[pair[0]], runs.labels[pair[1]]
-    return ReplicatePair(labels, grid[:, pair][drawn], in_top, ranks.top)
+    return ReplicatePair(labels, grid[:, pair][drawn], in_top, ranks.top, minimize)
 
 
 def best_first(grid: NDArray, minimize: bool) -> NDArray:
@@ -65,35 +66,25 @@ def plot_replicates(
         if chosen.any():
             x, y = pair.scores[chosen].T
             entries.append((dots(ax, x, y, colour, crowd), f"{name} ({len(x):,})"))
-    limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
-    if only_top and crowd >= _FEWEST_TO_CROP:
-        limits = _cropped(ax, pair.scores[pair.in_top], limits)
-    ax.plot(limits, limits, color=INK, linewidth=0.7, linestyle="--")
-    ax.set(xlim=limits, ylim=limits, box_aspect=1)
+    shown = pair.in_top | (not only_top)
+    if shown.any():
+        _frame(ax, pair.scores[shown], pair.minimize)
+        x, y = pair.scores[shown].T
+        mark_outside(ax, x, y, np.where(pair.in_top[shown], RED, GREY))
     dress(ax, f"{label}, {pair.labels[0]}", f"{label}, {pair.labels[1]}", grid="")
     ax.locator_params(nbins=6)
     if entries:
         legend(ax, entries[::-1], columns=2)
 
 
-def _cropped(ax: Axes, scores: NDArray, limits: tuple[float, float]) -> tuple[float, float]:
-    """Keeps a few failed runs from squeezing the cloud into a corner, and says how many."""
-    low, high = np.quantile(scores, [0.01, 0.99])
-    margin = 0.3 * (high - low)
-    low, high = max(low - margin, limits[0]), min(high + margin, limits[1])
-    if not margin or high - low > 0.7 * (limits[1] - limits[0]):
-        return limits
-    if outside := ((scores < low) | (scores > high)).any(axis=1).sum():
-        ax.text(
-            1,
-            1.02,
-            f"{outside:,} off the plot",
-            transform=ax.transAxes,
-            ha="right",
-            va="bottom",
-            size="small",
-        )
-    return low, high
+def _frame(ax: Axes, scores: NDArray, minimize: bool) -> None:
+    """One scale for both axes, but each its own centre: a split can be easy or hard for all."""
+    ranges = np.array([bulk_range(column, minimize) for column in scores.T])
+    half = 0.55 * np.ptp(ranges, axis=1).max() or 0.5
+    xlim, ylim = ranges.mean(axis=1, keepdims=True) + np.array([-half, half])
+    shift = np.median(scores[:, 1] - scores[:, 0])
+    ax.plot(xlim, xlim + shift, color=INK, linewidth=0.7, linestyle="--")
+    ax.set(xlim=xlim, ylim=ylim, box_aspect=1)
 
 
 def plot_top_correlation(ax: Axes, ranks: Sequence[RankCorrelation]) -> None:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from nasnoise_bench.analysis import tidy
+from nasnoise_bench.report.cropping import crop_scores, mark_outside
 from nasnoise_bench.report.style import BLUE, INK, dots, dress, legend, name_rows, plain
 
 MOST_NAMED = 16
@@ -31,10 +32,14 @@ def plot_scores(
         cloud = dots(ax, scores, place + jitter, BLUE)
         (line,) = ax.plot(means, range(len(means)), "|", color=INK, markersize=13, mew=1.6)
         name_rows(ax, [plain(name, 20) for name in names[means.index]])
+        crop_scores(ax, "x", scores, minimize)
+        mark_outside(ax, scores, place + jitter, BLUE)
         dress(ax, label, grid="x")
     else:
         cloud = dots(ax, place + 1, scores, BLUE)
         (line,) = ax.plot(np.arange(len(means)) + 1, means, color=INK, linewidth=1.2)
+        crop_scores(ax, "y", scores, minimize)
+        mark_outside(ax, place + 1, scores, BLUE)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         dress(ax, "Configurations, best first", label)
