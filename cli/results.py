@@ -9,12 +9,14 @@ def ranks(source: ResultsSource, top: float = 0.2) -> None:
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from nasnoise_bench.cli.output import notice
+from nasnoise_bench.errors import InputError
 
 if TYPE_CHECKING:
     from nasnoise_bench.formats import Results
@@ -86,6 +88,43 @@ class ResultsSource:
         for warning in results.warnings:
             notice(f"Warning: {warning}")
         return results
+
+    def whole_table(self, results: "Results") -> "Results":
+        """The loaded `results`, and with them a table's other samples and cells."""
+        from nasnoise_bench.formats import load_results
+        from nasnoise_bench.store import is_table
+
+        if not is_table(self.source):
+            return results
+        return load_results(**vars(self), preferred={"sample": "all", "cells": "all"})
+
+    def crossed_seeds(self, results: "Results") -> "Results | None":
+        """A table's crossed cells, which tell seed from split where the loaded `results` cannot."""
+        from nasnoise_bench.formats import load_results
+        from nasnoise_bench.store import is_table
+
+        if self.cells or not is_table(self.source):
+            return None
+        try:
+            crossed = load_results(**vars(replace(self, cells="crossed")))
+        except InputError:  # it has none
+            return None
+        frame = crossed.frame.dropna(subset="score")
+        if frame["split"].nunique() < 2 or crossed.frame.equals(results.frame):
+            return None
+        notice(f"To tell seed from split, {crossed.notes[0]}")
+        return crossed
+
+
+def config_name(results: "Results", name: str) -> str:
+    """The configuration that the user means: an architecture may be given as its genotype."""
+    from nasnoise_bench.space import canonical
+
+    configs = results.frame["config"]
+    with suppress(InputError):
+        if not configs.eq(name).any() and configs.eq(arch := canonical(name)).any():
+            return arch
+    return name
 
 
 def takes_results(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,19 +1,14 @@
 """nasnoise noise ranks | variance | compare | plan"""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from contextlib import contextmanager
+from typing import Annotated
 
 import typer
 
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json
-from nasnoise_bench.cli.results import ResultsSource, takes_results
+from nasnoise_bench.cli.output import JsonFlag, print_json
+from nasnoise_bench.cli.results import ResultsSource, config_name, takes_results
 from nasnoise_bench.errors import InputError
-
-if TYPE_CHECKING:
-    from nasnoise_bench.analysis import SourceVariation
-    from nasnoise_bench.formats import Results
 
 noise = typer.Typer(
     no_args_is_help=True,
@@ -75,17 +70,18 @@ def variance(source: ResultsSource, json: JsonFlag = False) -> None:
     Example: nasnoise noise variance hippocampus-core
     """
     from nasnoise_bench import analysis
+    from nasnoise_bench.analysis.sources import comparable_sources
     from nasnoise_bench.cli import noise_output as output
 
     results = source.load()
     frame, sampling = results.frame, None
-    crossed = _crossed_seeds(source, results)
+    crossed = source.crossed_seeds(results)
     with _naming(source):
         found = analysis.variance_components(frame)
         apart = analysis.variance_components(crossed.frame) if crossed else None
         reliability = analysis.setup_reliability(frame) if found.configs > 1 else None
         holes = analysis.missingness(frame, minimize=results.minimize)
-    sources = _one_source_at_a_time(source, results)
+    sources = comparable_sources(source.whole_table(results).frame)
     notes = [*found.notes, *(reliability.notes if reliability else ())]
     if results.cases is not None:
         try:
@@ -133,7 +129,7 @@ def compare(
     from nasnoise_bench.cli import noise_output as output
 
     results = source.load(sample="all")
-    a, b = (_config_name(results, name) for name in (a, b))
+    a, b = (config_name(results, name) for name in (a, b))
     with _naming(source):
         found = analysis.compare(
             results.frame, a, b, cases=results.cases, minimize=results.minimize
@@ -167,7 +163,7 @@ def plan(
 
     results = source.load()
     frame, minimize = results.frame, results.minimize
-    crossed = _crossed_seeds(source, results)
+    crossed = source.crossed_seeds(results)
     with _naming(source):
         found = analysis.plan(
             frame,
@@ -191,48 +187,3 @@ def _naming(source: ResultsSource) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source.source}: {error}") from None
-
-
-def _crossed_seeds(source: ResultsSource, results: "Results") -> "Results | None":
-    """A table's standard cells change split and seed together. Its crossed ones tell them apart."""
-    from nasnoise_bench.formats import load_results
-    from nasnoise_bench.store import is_table
-
-    if source.cells or not is_table(source.source):
-        return None
-    try:
-        crossed = load_results(**vars(replace(source, cells="crossed")))
-    except InputError:  # it has none
-        return None
-    frame = crossed.frame.dropna(subset="score")
-    if frame["split"].nunique() < 2 or crossed.frame.equals(results.frame):
-        return None
-    notice(f"To tell seed from split, {crossed.notes[0]}")
-    return crossed
-
-
-def _one_source_at_a_time(source: ResultsSource, results: "Results") -> "SourceVariation | None":
-    """None unless two sources can be set side by side."""
-    from nasnoise_bench.analysis import source_variation
-    from nasnoise_bench.formats import load_results
-    from nasnoise_bench.store import is_table
-
-    if is_table(source.source):
-        # A table keeps these runs outside its standard cells.
-        results = load_results(**vars(source), preferred={"sample": "all", "cells": "all"})
-    if len({"split", "seed", "init_seed"} & set(results.frame)) > 1:
-        with suppress(InputError):
-            found = source_variation(results.frame)
-            return found if len(found.sources) > 1 else None
-    return None
-
-
-def _config_name(results: "Results", name: str) -> str:
-    """An architecture may be given as its genotype."""
-    from nasnoise_bench.space import canonical
-
-    configs = results.frame["config"]
-    with suppress(InputError):
-        if not configs.eq(name).any() and configs.eq(arch := canonical(name)).any():
-            return arch
-    return name

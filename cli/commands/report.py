@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
-from nasnoise_bench.cli.results import ResultsSource, takes_results
+from nasnoise_bench.cli.results import ResultsSource, config_name, takes_results
 from nasnoise_bench.errors import InputError
 
 
@@ -42,8 +42,6 @@ def report(
 
     Example: nasnoise report runs.csv -o report.html --plots figures --format pdf
     """
-    from nasnoise_bench.cli.commands.noise import _config_name
-    from nasnoise_bench.formats import load_results
     from nasnoise_bench.report import build_report
     from nasnoise_bench.report.chart import check_format
     from nasnoise_bench.report.page import check_page_name
@@ -55,11 +53,10 @@ def report(
     check_format(kind := kind.lower())
     if plots and plots.is_file():
         raise InputError(f"{plots} is not a folder. Give --plots a new or existing one.")
-    results = whole_table = source.load(cells="crossed") if across else source.load()
-    if table := is_table(source.source):
-        whole_table = load_results(**vars(source), preferred={"sample": "all", "cells": "all"})
+    results = source.load(cells="crossed") if across else source.load()
+    whole_table, crossed = source.whole_table(results), source.crossed_seeds(results)
     if compare:
-        compare = _config_name(whole_table, compare[0]), _config_name(whole_table, compare[1])
+        compare = config_name(whole_table, compare[0]), config_name(whole_table, compare[1])
     named = source.score[0] if source.score and len(source.score) == 1 else None
     with progress_bar("Analysing") as bar:
         page = build_report(
@@ -70,8 +67,9 @@ def report(
             pair=compare,
             gap=gap,
             searches=[*(search or ()), *(more or ())],
-            label=label or named or ("Dice" if table else "Score"),
+            label=label or named or ("Dice" if is_table(source.source) else "Score"),
             whole_table=whole_table,
+            crossed=crossed,
             progress=bar,
         )
     with progress_bar("Drawing") as bar:

@@ -28,10 +28,10 @@ class Missingness:
     def summary(self) -> str:
         if not self.failed + self.absent:
             return "No result is missing."
-        text = (
-            f"Of {self.configs:,} configurations × {self.replicates:,} replicates, "
-            f"{self.failed:,} runs failed and {self.absent:,} are absent"
-        )
+        holes = f"{self.failed:,} runs failed and {self.absent:,} are absent"
+        if not self.failed:
+            holes = f"{self.absent:,} runs are absent"
+        text = f"Of {self.configs:,} configurations × {self.replicates:,} replicates, {holes}"
         if self.advantage is None:
             return f"{text}."
         if self.advantage.covers(0):

@@ -78,7 +78,7 @@ def rank_correlation(
     by each of the pair in turn ("own"), or by all ("mean"). `across` is "seed" or "split".
     The intervals treat the configurations as a sample, and the replicates as given.
     """
-    _check_options(top, select, across, selecting)
+    require_options(top, select, across, selecting)
     runs = code_runs(frame)
     runs.require_variation()
     runs.require_several_configs()
@@ -200,7 +200,7 @@ def require_fraction(top: float) -> None:
         raise InputError(f"The top fraction is {top:g}. Give one above 0 and up to 1, such as 0.2.")
 
 
-def _check_options(top: float, select: str, across: str | None, selecting: int | None) -> None:
+def require_options(top: float, select: str, across: str | None, selecting: int | None) -> None:
     require_fraction(top)
     if select not in SELECTION_RULES:
         raise InputError(f"There is no rule {select!r}. Choose: {', '.join(SELECTION_RULES)}.")

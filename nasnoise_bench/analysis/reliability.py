@@ -12,6 +12,8 @@ from nasnoise_bench.analysis.estimate import Estimate, from_draws, ratio, true_v
 from nasnoise_bench.analysis.mean_squares import left_over
 from nasnoise_bench.analysis.runs import Runs, code_runs, dense
 
+_PROJECTED = "Without two whole partitions, cv and 3cv are projected as if folds were independent."
+
 
 @dataclass(frozen=True)
 class SetupReliability:
@@ -34,7 +36,8 @@ class Reliability:
     @property
     def summary(self) -> str:
         shares = (f"{entry.reliability.value:.1%} with {entry.setup}" for entry in self.setups)
-        return f"Of the differences between configurations, signal makes {', '.join(shares)}."
+        text = f"Of the differences between configurations, signal makes {', '.join(shares)}."
+        return text + " The last two are projected, not measured." * (_PROJECTED in self.notes)
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,7 @@ def setup_reliability(frame: pd.DataFrame, *, seed: int = 0) -> Reliability:
         sizes = {"1 run": 1, "3 runs": 3, "5 runs": 5, "10 runs": 10}
         if (folds := runs.folds) > 1:
             sizes = {"1fold": 1, "cv": folds, "3cv": 3 * folds}
-            notes.append(
-                "Without two whole partitions, cv and 3cv are projected as if folds were "
-                "independent."
-            )
+            notes.append(_PROJECTED)
         noises = {name: (size, parts.total(OWN) / size) for name, size in sizes.items()}
         notes += parts.notes
     setups = (

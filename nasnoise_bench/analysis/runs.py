@@ -69,7 +69,7 @@ class Runs:
                 f"There is only one configuration, so there is nothing to rank. Its "
                 f"{len(self.score):,} runs have mean {self.score.mean():.6g} and "
                 f"standard deviation {self.score.std(ddof=1):.4g}. "
-                "`nasnoise noise variance` gives their intervals."
+                "If there should be several, check the configuration column."
             )
 
 

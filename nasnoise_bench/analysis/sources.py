@@ -1,5 +1,6 @@
 """The noise of each source when it alone changes."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,6 +74,15 @@ def source_variation(frame: pd.DataFrame, *, seed: int = 0) -> SourceVariation:
         for column, (results, sd) in found.items()
     )
     return SourceVariation(len(chosen), tuple(sources))
+
+
+def comparable_sources(frame: pd.DataFrame) -> SourceVariation | None:
+    """None unless two sources can be set side by side."""
+    if len({"split", "seed", "init_seed"} & set(frame)) > 1:
+        with suppress(InputError):
+            found = source_variation(frame)
+            return found if len(found.sources) > 1 else None
+    return None
 
 
 def _series(frame: pd.DataFrame, columns: list[str]) -> dict[str, pd.DataFrame]:

@@ -6,7 +6,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from nasnoise_bench.analysis.ranks import _check_options
+from nasnoise_bench.analysis.ranks import require_options
 from nasnoise_bench.analysis.runs import code_runs, require_config
 from nasnoise_bench.analysis.tidy_results import MAX_SCORE
 from nasnoise_bench.errors import InputError
@@ -27,14 +27,16 @@ def build_report(
     searches: Sequence[str | Path] = (),
     label: str = "Score",
     whole_table: Results | None = None,
+    crossed: Results | None = None,
     progress: Progress | None = None,
 ) -> Page:
     """A bad option is an error. A question that the results cannot answer gets the reason.
 
     `pair` defaults to the best two, and `label` names the score. `whole_table` holds the runs
     outside the analysed sample too: those that vary one source alone, and a `pair` from there.
+    `crossed` holds a table's crossed cells, which tell seed from split.
     """
-    _check_options(top, select, across, None)
+    require_options(top, select, across, None)
     if gap is not None and not 1 / MAX_SCORE < gap < MAX_SCORE:
         raise InputError(f"{gap:g} is no gap. Give a positive difference in score, such as 0.01.")
     whole_table = whole_table or results
@@ -52,10 +54,10 @@ def build_report(
     questions: dict[str, Callable[[], Section]] = {
         overview.TITLE: partial(overview.overview, results, label),
         ranking.TITLE: partial(ranking.ranking, results, top, select, across, label),
-        noise.SOURCES_TITLE: partial(noise.sources, results, whole_table.frame, label),
+        noise.SOURCES_TITLE: partial(noise.sources, results, crossed, whole_table, label),
         noise.RELIABILITY_TITLE: partial(noise.reliability, results),
         comparison.PAIR_TITLE if pair else comparison.BEST_TITLE: compare,
-        noise.PLAN_TITLE: partial(noise.planning, results, top, gap),
+        noise.PLAN_TITLE: partial(noise.planning, results, crossed, top, gap),
     }
     if (curves := results.curves) is not None:
         highlight = names if compared is results else ()

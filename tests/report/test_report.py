@@ -1,6 +1,8 @@
 import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nasnoise_bench import analysis
@@ -25,7 +27,8 @@ def test_the_findings_are_those_of_the_analysis(make_runs):
         analysis.variance_components(frame).summary,
         analysis.setup_reliability(frame).summary,
         analysis.compare(frame, "c00000", "c00001", minimize=True).summary,
-        analysis.plan(frame, 0.03, top=0.5, minimize=True).summary,
+        analysis.plan(frame, 0.03, top=0.5, minimize=True).summary
+        + " This holds within the top 50%.",
     ]
 
 
@@ -71,6 +74,44 @@ def test_an_unfinished_table(tmp_path, finished):
     assert page.sections[0].finding.startswith(f"{finished} run")
     assert page.sections[1].answered == (finished > 20)
     assert not re.search(r"\b(nan|inf|None)\b", prose(page))
+
+
+def test_one_configuration_is_not_sent_to_another_command(make_runs):
+    assert "nasnoise" not in prose(build_report(Results(make_runs(1, 20))))
+
+
+def test_a_half_finished_fold(tmp_path):
+    scores = np.random.default_rng(0).uniform(0.7, 0.9, (20, 3))
+    scores[8:, 2] = np.nan
+    replicates = list(map(Replicate.standard, range(3)))
+    write_synthetic_table(
+        tmp_path, get_space("core").architectures[:20], scores, replicates=replicates
+    )
+    overview, ranking, _, reliability, *_ = build_report(load_results(tmp_path)).sections
+    assert "replicates, 12 runs are absent" in overview.finding
+    winners = ranking.listings[1]
+    assert [row[-1] for row in (winners.header, *winners.rows)] == ["Among", "20", "20", "8"]
+    assert reliability.finding.endswith("projected, not measured.")
+
+
+def test_collapsed_runs_are_counted(make_runs):
+    results = Results(make_runs(5, 2))
+    status = pd.DataFrame({"status": ["collapsed", "diverged", *["ok"] * 8]})
+    page = build_report(replace(results, parts={"measurements": lambda: status}))
+    assert "2 runs collapsed or diverged" in page.sections[0].finding
+
+
+def test_crossed_cells_give_the_figures_of_the_commands(nasnoise, tmp_path):
+    archs, folder = get_space("core").architectures[:12], tmp_path / "table"
+    cells = [Replicate.of_cell(0, fold, seed) for fold in range(5) for seed in range(3)]
+    write_synthetic_table(folder, archs, replicates=cells + list(map(Replicate.standard, (3, 4))))
+    found = nasnoise("report", folder, "-o", tmp_path / "r.html", "--gap", 0.005, "--json").json
+    plan = nasnoise("noise", "plan", folder, "--gap", 0.005, "--json").json
+    assert plan["buy"]
+    assert found["sections"][5]["finding"] == plan["summary"]
+    page = (tmp_path / "r.html").read_text()
+    for part in nasnoise("noise", "variance", folder, "--json").json["crossed"]["components"]:
+        assert re.search(f">{part['name']}</th><td>[^<]*</td><td>{part['share']:.1%}", page)
 
 
 def test_a_table_gets_every_plot(nasnoise, tmp_path):

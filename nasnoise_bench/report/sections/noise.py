@@ -1,13 +1,10 @@
 """Where the noise comes from, and what it takes to overcome it."""
 
-from contextlib import suppress
 from functools import partial
-
-import pandas as pd
 
 from nasnoise_bench import analysis
 from nasnoise_bench.analysis.planning import best_configs
-from nasnoise_bench.errors import InputError
+from nasnoise_bench.analysis.sources import comparable_sources
 from nasnoise_bench.formats import Results
 from nasnoise_bench.formats.choices import counted
 from nasnoise_bench.report.chart import Chart, rows_size
@@ -23,17 +20,25 @@ PLAN_TITLE = "How many runs are needed?"
 _FEWEST_TO_PLAN_ON = 20
 
 
-def sources(results: Results, all_runs: pd.DataFrame, label: str) -> Section:
+def sources(results: Results, crossed: Results | None, whole_table: Results, label: str) -> Section:
     variance = analysis.variance_components(results.frame)
-    parts, charts = variance.components, []
+    parts, charts, listings = variance.components, [], []
     if len(parts) > 1:
         caption = (
             "The variance of the scores, by its source. The residual is what remains of a run "
             "once its configuration and its replicate are accounted for."
         )
-        plot = partial(plot_variance, variance=variance)
-        charts.append(Chart("variance", plot, caption, rows_size(len(parts) + 1)))
-    if variation := _one_at_a_time(all_runs):
+        charts.append(_variance_chart("variance", variance, caption))
+        listings.append(_components("Source", variance))
+    if crossed:
+        apart = analysis.variance_components(crossed.frame)
+        caption = (
+            "The same on the crossed cells, which run each seed on several splits and so tell the "
+            f"two apart: {apart.results:,} runs of {counted(apart.configs, 'configuration')}."
+        )
+        charts.append(_variance_chart("variance-crossed", apart, caption))
+        listings.append(_components("Source, on the crossed cells", apart))
+    if variation := comparable_sources(whole_table.frame):
         caption = (
             "How far the score moves when one source changes and all the others stay fixed, "
             f"measured on {counted(variation.configs, 'configuration')}."
@@ -49,16 +54,12 @@ def sources(results: Results, all_runs: pd.DataFrame, label: str) -> Section:
             " A replicate that is easy or hard for all configurations changes no ranking; without "
             f"that part it is {figure(variance.ranking_noise_sd)}."
         )
-    listing = Listing(
-        ("Source", "SD", "Share of variance"),
-        [(part.name, figure(part.sd), figure(part.share, ".1%")) for part in parts],
-    )
+    design = "The standard cells" if crossed else "This design"
     notes = [
-        f"This design cannot tell “{part.name}” from “{'” or “'.join(part.confounded)}”."
+        f"{design} cannot tell “{part.name}” from “{'” or “'.join(part.confounded)}”."
         for part in parts
         if part.confounded
     ]
-    listings = [listing] if len(parts) > 1 else []
     notes += variance.notes
     return Section(SOURCES_TITLE, variance.summary, [text], charts, listings, notes)
 
@@ -81,15 +82,18 @@ def reliability(results: Results) -> Section:
     return Section(RELIABILITY_TITLE, found.summary, [text], [chart], [listing], found.notes)
 
 
-def planning(results: Results, top: float, gap: float | None) -> Section:
+def planning(results: Results, crossed: Results | None, top: float, gap: float | None) -> Section:
     """Without a gap, plans for round numbers near the noise of one run."""
-    frame, whose = results.frame, "all the runs"
-    if top < 1 and top * frame["config"].nunique() >= _FEWEST_TO_PLAN_ON:
-        frame, whose = best_configs(frame, top, results.minimize), f"the top {percent(top)}"
+    if top * results.frame["config"].nunique() < _FEWEST_TO_PLAN_ON:
+        top = 1
+    whose = f"the top {percent(top)}" if top < 1 else "all the runs"
+    frame = best_configs(results.frame, top, results.minimize)
+    apart = best_configs(crossed.frame, top, results.minimize) if crossed else None
+    plan_for = partial(analysis.plan, frame, crossed=apart)
     # Any gap gives the noise.
-    noise = analysis.plan(frame, gap or 1).noise_sd.value
+    noise = plan_for(gap or 1).noise_sd.value
     gaps = [float(f"{noise * factor:.0e}") for factor in (0.5, 0.2, 1, 2)]
-    plans = {size: analysis.plan(frame, size) for size in dict.fromkeys([gap or gaps[0], *gaps])}
+    plans = {size: plan_for(size) for size in dict.fromkeys([gap or gaps[0], *gaps])}
     chosen = plans[gap or gaps[0]]
     listing = Listing(
         ("Gap", "Right order from one run each", "Runs of each for 95%"),
@@ -102,14 +106,25 @@ def planning(results: Results, top: float, gap: float | None) -> Section:
         "The gap is the true difference between two configurations that run on the same "
         f"replicates. The noise is taken as normal, and is measured on {whose}."
     )
+    if chosen.partitions:
+        text += " Past one fold, runs are counted in whole cross-validations."
     curse = analysis.winners_curse(frame, minimize=results.minimize)
-    paragraphs = [text, f"A winner owes part of its score to luck. {curse.summary}"]
-    return Section(PLAN_TITLE, chosen.summary, paragraphs, (), [listing], chosen.notes)
+    luck = f"{curse.summary} Those runs differ in {curse.varies}."
+    paragraphs = [text, f"A winner owes part of its score to luck. {luck}"]
+    finding, listings = chosen.summary, [listing]
+    if top < 1:
+        finding += f" This holds within {whose}."
+    if chosen.strategies:
+        rows = [(s.name, figure(s.probability, ".1%")) for s in chosen.strategies]
+        listings.append(Listing(("Changing only", f"Right order at a gap of {chosen.gap:g}"), rows))
+    return Section(PLAN_TITLE, finding, paragraphs, (), listings, [*chosen.notes, *curse.notes])
 
 
-def _one_at_a_time(frame: pd.DataFrame) -> analysis.SourceVariation | None:
-    if sum(name in frame for name in ("split", "seed", "init_seed")) > 1:
-        with suppress(InputError):
-            if len((variation := analysis.source_variation(frame)).sources) > 1:
-                return variation
-    return None
+def _variance_chart(name: str, variance: analysis.VarianceComponents, caption: str) -> Chart:
+    plot = partial(plot_variance, variance=variance)
+    return Chart(name, plot, caption, rows_size(len(variance.components) + 1))
+
+
+def _components(title: str, variance: analysis.VarianceComponents) -> Listing:
+    rows = [(part.name, figure(part.sd), figure(part.share, ".1%")) for part in variance.components]
+    return Listing((title, "SD", "Share of variance"), rows)

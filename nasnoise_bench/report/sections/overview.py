@@ -18,11 +18,11 @@ def overview(results: Results, label: str) -> Section:
     finding = (
         f"{counted(holes.scored, 'run')} of {counted(configs, 'configuration')} on "
         f"{counted(holes.replicates, 'replicate')}, with scores from {scores.min():.4g} to "
-        f"{scores.max():.4g}. {holes.summary}"
+        f"{scores.max():.4g}. {holes.summary}{_mishaps(results)}"
     )
     caption = (
-        "Each dot is one run. Where the runs of a configuration spread wider than the step to "
-        "the next mean, one run cannot tell the two apart."
+        "Each dot is one run. The spread around a mean is noise, but the part of it that a "
+        "replicate adds to all configurations alike changes no ranking."
     )
     size = WIDTH, 3.2
     if configs == 1:
@@ -36,3 +36,14 @@ def overview(results: Results, label: str) -> Section:
         "bands are 95% intervals, unless a caption says otherwise. No missing score is filled in."
     )
     return Section(TITLE, finding, [terms], [Chart("scores", plot, caption, size)])
+
+
+def _mishaps(results: Results) -> str:
+    if results.measurements is None or "status" not in results.measurements:
+        return ""
+    if not (count := results.measurements["status"].isin(["collapsed", "diverged"]).sum()):
+        return ""
+    return (
+        f" {counted(count, 'run')} collapsed or diverged. Such runs count in every figure, and "
+        "weigh far more on variances than on ranks."
+    )

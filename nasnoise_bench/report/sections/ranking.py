@@ -47,7 +47,8 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
     scatter, square = partial(plot_replicates, pair=pair, label=label), (WIDTH, 3.9)
     caption = (
         "Each dot is a configuration, scored on two replicates. Without noise, the dots would lie "
-        f"on one rising line. The top {name} is chosen by {_CHOOSERS[ranks.select]}."
+        "on the dashed line, which allows for one replicate being easier than the other. "
+        f"The top {name} is chosen by {_CHOOSERS[ranks.select]}."
     )
     if len(pair.scores) < ranks.configs:
         caption += " Configurations that lack one of these scores are not drawn."
@@ -78,8 +79,8 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
     shown = ranks.winners[:_MOST_WINNERS]
     part = f" ({len(shown)} of {len(ranks.winners):,})" * (len(shown) < len(ranks.winners))
     winners = Listing(
-        ("Winner", f"Replicate{part}", label),
-        [(w.config, w.replicate, f"{w.score:.5g}") for w in shown],
+        ("Winner", f"Replicate{part}", label, "Among"),
+        [(w.config, w.replicate, f"{w.score:.5g}", f"{w.among:,}") for w in shown],
     )
     listings = [Listing(("Configurations", "Spearman", "Kendall"), rows), winners]
     return Section(TITLE, ranks.summary, [_meaning(ranks)], charts, listings, ranks.notes)
