@@ -15,6 +15,7 @@ from nasnoise_bench.evaluator.landscape import Landscape, Point
 from nasnoise_bench.evaluator.live import LiveTraining
 from nasnoise_bench.evaluator.table_landscape import TableLandscape
 from nasnoise_bench.evaluator.table_scores import TableScores
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import (
     SEARCH_SETUPS,
     STANDARD_REPLICATES,
@@ -188,7 +189,7 @@ def load(
 
         if is_imported(source):
             return ImportedBenchmark(source)
-        if Path(source).expanduser().is_file():
+        if user_path(source).is_file():
             raise InputError(
                 f"{source} is a file, not a table. If it holds results, make a folder of them "
                 f"first: nasnoise import {shlex.quote(str(source))} -o DIR"

@@ -71,6 +71,7 @@ def search(
     Example: nasnoise search hippocampus-core --algorithm gomea --setup 1fold --replicate 0
     """
     from nasnoise_bench.benchmark import check_replay, load, replay
+    from nasnoise_bench.replicates import Replicate
     from nasnoise_bench.search.output import check_folder, summary, write_runs
     from nasnoise_bench.store import is_table
 
@@ -82,6 +83,7 @@ def search(
     if fallback == "train" and data and (chosen or not is_table(table)):
         from nasnoise_bench.generate.trainer import Choices, create_table_from_scans
 
+        Replicate.standard(replicate or 0)  # Refused before the table is made.
         with progress_bar("Preparing scans") as bar:
             create_table_from_scans(table, data, Choices(*choices), progress=bar, notify=notice)
     elif chosen:

@@ -53,6 +53,8 @@ def list_tables(as_json: JsonFlag = False) -> None:
             print(f"  unfinished: every network has {name_replicates(complete)}")
             for options in working_options(complete):
                 print(f"  query and search it with {options}")
+        elif any(size["architectures"] < size["planned"] for size in entry["samples"].values()):
+            print("  unfinished: some of its networks have no rows yet")
         if entry["user_trainings"]:
             print("  and {user_trainings:,} of your own, in {user_path}".format_map(entry))
     if not entries:

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nasnoise_bench.errors import InputError, require_extra
+from nasnoise_bench.paths import user_path
 
 # Raise this whenever the same scans and settings would give other arrays.
 CACHE_VERSION = 2
@@ -33,7 +34,7 @@ _verified: dict[Path, list[tuple]] = {}
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("NASNOISE_CACHE"):
-        return Path(chosen).expanduser().absolute()
+        return user_path(chosen).absolute()
     from platformdirs import user_cache_path
 
     return user_cache_path("nasnoise-bench")

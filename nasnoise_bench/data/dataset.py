@@ -14,7 +14,8 @@ from nasnoise_bench.data.masks import find_classes
 from nasnoise_bench.data.presets import recognise, subject_by_name
 from nasnoise_bench.data.subjects import read_subjects
 from nasnoise_bench.data.volumes import read_volume
-from nasnoise_bench.errors import InputError
+from nasnoise_bench.errors import InputError, require_extra
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import FOLDS
 
 __all__ = ["Case", "Dataset", "open_dataset", "select_cases"]
@@ -48,7 +49,7 @@ class Dataset:
 
 def open_dataset(folder: str | Path, subjects_file: str | Path | None = None) -> Dataset:
     """Find the cases, subjects and classes. The scans are checked when they are prepared."""
-    folder = Path(folder).expanduser().absolute()
+    folder = user_path(folder).absolute()
     layout, cases = find_cases(folder)
     description = read_description(child(folder, "dataset.json"))
     count = len(description.modalities) or _count_modalities(cases)
@@ -91,6 +92,7 @@ def _count_modalities(cases: Sequence[Case]) -> int:
     sample = [case for case in cases if not case.problems][:5]
 
     def count() -> cache.Arrays:
+        require_extra("train", "nibabel", "SimpleITK")  # Or a wrong count would be cached.
         counts = []
         for case in sample:
             with suppress(InputError):

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 
 from nasnoise_bench.errors import InputError, require_extra
+from nasnoise_bench.paths import user_path
 
 BASE_URL = "https://msd-for-monai.s3-us-west-2.amazonaws.com/"
 ARCHIVES = {  # with their MD5
@@ -41,7 +42,7 @@ def download(
     from filelock import FileLock, Timeout
 
     file_name, md5 = ARCHIVES[name.lower()]
-    folder = Path(folder).expanduser().resolve()
+    folder = user_path(folder).resolve()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder. Give a new one.")
     work = folder.with_name(f"{folder.name}.nasnoise-download")

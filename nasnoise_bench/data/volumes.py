@@ -8,8 +8,11 @@ import gzip
 import math
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,16 +100,15 @@ def _read_itk(path: Path, image_io: str) -> Volume:
     require_extra("train", "SimpleITK")
     import SimpleITK
 
-    if re.search("[\ud800-\udfff]", str(path)):  # SimpleITK would abort the process.
-        raise InputError(f"{path}: its path is not UTF-8. Rename the folder or the file.")
     reader = SimpleITK.ImageFileReader()
     reader.SetImageIO(image_io)
-    reader.SetFileName(str(path))
     try:
-        reader.ReadImageInformation()
-        size = (*reader.GetSize(), 1)[: max(3, reader.GetDimension())]
-        shape = _checked_shape(path, (*size, reader.GetNumberOfComponents()))
-        image = reader.Execute()
+        with _in_utf8(path) as name:
+            reader.SetFileName(name)
+            reader.ReadImageInformation()
+            size = (*reader.GetSize(), 1)[: max(3, reader.GetDimension())]
+            shape = _checked_shape(path, (*size, reader.GetNumberOfComponents()))
+            image = reader.Execute()
     except RuntimeError as error:
         # For MetaImage, ITK's reason is whichever system error came last.
         reason = str(error).strip().splitlines()[-1]
@@ -125,6 +127,18 @@ def _read_itk(path: Path, image_io: str) -> Volume:
         direction * to_ras[:, None],
         to_ras * (*image.GetOrigin(), 0.0)[:3],
     )
+
+
+@contextmanager
+def _in_utf8(path: Path) -> Iterator[str]:
+    """The path, or a link to it: on one in another encoding, SimpleITK aborts the process."""
+    if not re.search("[\ud800-\udfff]", str(path)):
+        yield str(path)
+        return
+    with TemporaryDirectory() as folder:
+        link = Path(folder, f"scan{path.suffix}")
+        link.symlink_to(path.absolute())
+        yield str(link)
 
 
 def _check_compression(path: Path, image_io: str) -> None:

@@ -46,7 +46,7 @@ def _what_works(scores: TableScores, arch: str, baseline: bool) -> list[str]:
     elif stored := _stored(scores, [arch]):
         state, uses = f"{arch} has {name_replicates(stored)}.", "a query"
     else:
-        return []
+        return [f"It has rows for {scores.count_architectures():,} networks in all."]
     return [f"{state} For {uses}, use", *(f"  {line}" for line in working_options(stored))]
 
 

@@ -41,6 +41,9 @@ class TableScores:
         self._hash = self._hash or self.table.content_hash(None if self._grown else self._rows)
         return self._hash
 
+    def count_architectures(self) -> int:
+        return len(self._rows["arch"].unique())
+
     def is_baseline(self, name: str) -> bool:
         """Whether it is built in or listed in the table, with or without rows."""
         return name in BUILT_IN or name in self._baselines

@@ -11,6 +11,7 @@ from nasnoise_bench.data.scans import Progress
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.fold_checks import copied_scans
 from nasnoise_bench.generate.row_maker import RowMaker
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store import (
     CaseInfo,
@@ -54,7 +55,7 @@ def find_table(source: str | Path | Table) -> Table | None:
         return replace(source, user_rows=True)
     if is_table(source):
         return open_table(source, user_rows=True)
-    check_free(Path(source).expanduser())
+    check_free(user_path(source))
     return None
 
 

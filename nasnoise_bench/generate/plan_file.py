@@ -8,6 +8,7 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate import plan
 from nasnoise_bench.generate.cohort import Choices
 from nasnoise_bench.generate.plan import Part, Plan
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import FOLDS, Replicate
 from nasnoise_bench.space import Space, get_space
 from nasnoise_bench.store.locations import shipped_folder
@@ -57,7 +58,7 @@ _TYPE_NAMES = {
 def read_plan(source: str | Path) -> tuple[Choices, Plan]:
     """A TOML file, or the plan of a shipped table by its name."""
     shipped = {path.stem: path for path in (shipped_folder() / "plans").glob("*.toml")}
-    path = shipped.get(str(source), Path(source).expanduser())
+    path = shipped.get(str(source), user_path(source))
     if not path.is_file():
         raise InputError(
             f"There is no plan {source}. Give a TOML file, or one of: {', '.join(sorted(shipped))}."

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.search.iohprofiler import write_logs
 from nasnoise_bench.search.run import Run
 
@@ -27,7 +28,7 @@ def summary(runs: Sequence[Run], table: str) -> dict[str, object]:
 
 def check_folder(folder: Path) -> None:
     """Refuse a place that cannot become a folder, before a long search finds that out."""
-    folder = folder.expanduser().absolute()
+    folder = user_path(folder).absolute()
     nearest = next(place for place in (folder, *folder.parents) if place.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} is not a folder that you can write to. Choose another.")
@@ -35,7 +36,7 @@ def check_folder(folder: Path) -> None:
 
 def write_runs(runs: Sequence[Run], folder: str | Path, table: str = "function") -> None:
     """The runs are those of one search. The files of an earlier one in `folder` are replaced."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / SUMMARY_FILE).write_text(json.dumps(summary(runs, table), indent=2) + "\n")
     trajectory_frame(runs).to_parquet(folder / TRAJECTORY_FILE, compression="zstd", index=False)

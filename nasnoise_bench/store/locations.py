@@ -4,6 +4,7 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.store.info import INFO_FILE
 
 
@@ -22,7 +23,7 @@ def is_shipped(source: str | Path) -> bool:
 
 
 def is_table(source: str | Path) -> bool:
-    return is_shipped(source) or os.path.isfile(Path(source).expanduser() / INFO_FILE)  # noqa: PTH113
+    return is_shipped(source) or os.path.isfile(user_path(source) / INFO_FILE)  # noqa: PTH113
 
 
 def user_store() -> Path:
@@ -30,4 +31,4 @@ def user_store() -> Path:
     from platformdirs import user_data_path
 
     home = os.environ.get("NASNOISE_HOME")
-    return (Path(home).expanduser() if home else user_data_path("nasnoise-bench")) / "tables"
+    return (user_path(home) if home else user_data_path("nasnoise-bench")) / "tables"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import STANDARD_PARTITIONS
 from nasnoise_bench.store import locations
 from nasnoise_bench.store.files import write_unless_present
@@ -159,13 +160,13 @@ def open_table(source: str | Path | Table, *, user_rows: bool = False) -> Table:
             f"{source} is not a table. Give a folder that holds {INFO_FILE}, or a shipped table: "
             f"{', '.join(locations.shipped_names()) or 'none is installed'}."
         )
-    folder = Path(source).expanduser().resolve()
+    folder = user_path(source).resolve()
     return Table(folder.name, folder, read_info(folder))
 
 
 def create_table(folder: str | Path, info: TableInfo) -> Table:
     """Make an empty table, or open the one that is there if its rows may mix with `info`'s."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     check_free(folder)
     if not (folder / INFO_FILE).exists():
         folder.mkdir(parents=True, exist_ok=True)

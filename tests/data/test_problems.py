@@ -1,6 +1,7 @@
 """Scans that must be refused, with their file and the cause."""
 
 import json
+import sys
 
 import nibabel
 import numpy as np
@@ -176,6 +177,17 @@ def test_damage_inside_compressed_voxels_is_never_read_as_an_image(tmp_path, sca
             read_volume(path)
 
 
-def test_a_path_that_itk_cannot_take_is_named(scans):
-    with pytest.raises(InputError, match="not UTF-8"):
-        scans.prepare(scans.write("M\udcfcller", ".mha"))
+def test_a_folder_in_another_encoding_reads(scans):
+    volume = read_volume(scans.write("M\udcfcller", ".mha") / "imagesTr" / "case1.mha")
+    assert (volume.voxels[0] == scans.images["case1"]).all()
+
+
+def test_a_missing_extra_leaves_nothing_wrong_in_the_cache(
+    scans, nasnoise, cache_folder, monkeypatch
+):
+    scans.images = {case: np.stack([image, -image], -1) for case, image in scans.images.items()}
+    folder = scans.write()
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "nibabel", None)
+        assert 'pip install ".[train]"' in nasnoise("data", "check", folder).err
+    assert len(nasnoise("data", "check", folder, "--json").json["modalities"]) == 2

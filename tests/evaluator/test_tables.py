@@ -179,6 +179,21 @@ def test_an_unfinished_shipped_table_serves_the_examples(nasnoise, tmp_path, mon
         assert nasnoise(*example.split(), "--json").json["table"] == "hippocampus-core"
 
 
+def test_a_table_without_a_whole_replicate_says_so(nasnoise, tmp_path, monkeypatch):
+    monkeypatch.setattr(locations, "shipped_folder", lambda: tmp_path)
+    write_synthetic_table(tmp_path / "toy", ARCHS[:2], samples={"exhaustive": CORE.architectures})
+    assert "unfinished: some of its networks" in nasnoise("tables", "list").out
+    assert "It has rows for 2 networks" in nasnoise("query", "toy", ARCHS[2]).err
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name(nasnoise, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_synthetic_table("~old-table", ARCHS)
+    assert nasnoise("query", "~old-table", ARCHS[0], "--json").json["table"] == "~old-table"
+    assert nasnoise("tables", "show", "~no-table").code == 2
+    assert nasnoise("data", "check", "~no-scans").code == 2
+
+
 def test_the_query_command(nasnoise, folder, bench):
     document = nasnoise(
         "query", folder, ARCHS[0], "--setup", "1fold", "--replicate", 3, "--json"
