@@ -35,7 +35,7 @@ def read_table(
     trainings = table.to_pandas([*KEY, *_MEASUREMENTS])
     if trainings[score].isna().all():
         raise InputError(f"It has no training with a {score}. `nasnoise generate` adds trainings.")
-    selection = select_rows(trainings, table.samples(), sample, cells, preferred)
+    selection = select_rows(trainings, table.planned_samples(), sample, cells, preferred)
     trainings = trainings[selection.rows].reset_index(drop=True)
     frame = tidy(trainings.assign(dice=trainings[score]))
     minimize = score == "train_loss" if minimize is None else minimize

@@ -1,6 +1,6 @@
 """Which of a table's trainings an analysis sees."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -13,7 +13,7 @@ _REPRESENTATIVE = ("exhaustive", "uniform")
 _CHOSEN_BY_SCORE = ("search", "top")
 _BASELINES = "baseline"
 
-Samples = Mapping[str, tuple[str, ...]]
+Samples = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,15 @@ def select_rows(
         rows &= arch.isin(members)
     else:
         title = "all architectures" if sample == "all" else f"the sample {sample}"
+        if sample != "all" and arch[rows].nunique() < len(samples[sample]):
+            title = f"part of {title}"
     if left := len(rows) - int(rows.sum()):
         notes.append(
             f"{left:,} other trainings are left out; see --sample {'|'.join([*samples, 'all'])} "
             f"and --cells {'|'.join(CELLS)}."
         )
+    if (folds := trainings[rows].groupby("partition")["fold"].nunique().max()) < FOLDS:
+        notes.append(f"No cross-validation is whole: the fullest has {folds} of its {FOLDS} folds.")
     return Selection(rows, f"{title} on {CELLS[cells]}", tuple(notes))
 
 

@@ -72,3 +72,9 @@ def test_crossed_cells_leave_out_runs_that_vary_one_source(archs, tmp_path):
     write_synthetic_table(tmp_path, archs[:2], replicates=sorted(cells))
     frame = load_results(tmp_path, cells="crossed").frame
     assert (len(frame), set(frame["split"]), set(frame["seed"])) == (30, {*range(5)}, {0, 1, 2})
+
+
+@pytest.mark.parametrize("sample", [None, "exhaustive"])
+def test_a_sample_that_is_still_training_is_not_called_whole(archs, tmp_path, sample):
+    write_synthetic_table(tmp_path, archs[:5], samples={"exhaustive": archs})
+    assert "part of the sample exhaustive" in load_results(tmp_path, sample=sample).notes[0]

@@ -114,6 +114,12 @@ def test_scores_are_named_best_first(ax, make_runs, minimize, order):
     }
 
 
+def test_lacking_a_hard_split_does_not_rank_a_configuration_first(ax, make_runs):
+    frame = make_runs(list("abc"), noise=0).query("config != 'a' or seed > 0")
+    report.plot_scores(ax, frame.assign(score=frame["score"] - 100 * (frame["seed"] == 0)))
+    assert "".join(tick.get_text() for tick in ax.get_yticklabels()) == "cba"
+
+
 def test_a_line_joins_the_runs_of_one_replicate(ax, make_runs):
     frame = make_runs(["x", "y"])
     report.plot_pair(ax, frame.sample(frac=1, random_state=0), analysis.compare(frame, "y", "x"))

@@ -87,7 +87,10 @@ def test_a_half_finished_fold(tmp_path):
     write_synthetic_table(
         tmp_path, get_space("core").architectures[:20], scores, replicates=replicates
     )
-    overview, ranking, _, reliability, *_ = build_report(load_results(tmp_path)).sections
+    page = build_report(load_results(tmp_path))
+    overview, ranking, _, reliability, *_, curves, _ = page.sections
+    assert "the fullest has 3 of its 5 folds" in page.introduction[-1]
+    assert "without weight averaging" in curves.charts[0].caption
     assert "replicates, 12 runs are absent" in overview.finding
     winners = ranking.listings[1]
     assert [row[-1] for row in (winners.header, *winners.rows)] == ["Among", "20", "20", "8"]

@@ -5,7 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from nasnoise_bench.analysis import tidy
+from nasnoise_bench.analysis.additive import levelled
+from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.report.cropping import crop_scores, mark_outside
 from nasnoise_bench.report.style import BLUE, INK, dots, dress, legend, name_rows, plain
 
@@ -16,16 +17,17 @@ def plot_scores(
     ax: Axes, frame: pd.DataFrame, *, minimize: bool = False, label: str = "Score"
 ) -> None:
     """Runs and their means, best first. One configuration gets a histogram, and a few get names."""
-    runs = tidy(frame).dropna(subset="score")
-    config, names = pd.factorize(runs["config"], sort=True)
-    scores = runs["score"].to_numpy()
+    runs = code_runs(frame)
+    config, names, scores = runs.config, runs.configs, runs.score
     if len(names) == 1:
         bins = int(np.clip(np.sqrt(len(scores)) * 1.5, 5, 50))
         ax.hist(scores, bins, color=BLUE, edgecolor="white", linewidth=0.5)
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
         dress(ax, label, "Runs")
         return
-    means = pd.Series(scores).groupby(config).mean().sort_values(ascending=minimize, kind="stable")
+    # Else those that lack a hard split would come first.
+    grid = levelled(runs.grid())
+    means = pd.Series(np.nanmean(grid, axis=1)).sort_values(ascending=minimize, kind="stable")
     place = np.argsort(means.index.to_numpy())[config]
     if len(names) <= MOST_NAMED:
         jitter = np.random.default_rng(0).uniform(-0.18, 0.18, len(scores))
@@ -43,4 +45,5 @@ def plot_scores(
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         dress(ax, "Configurations, best first", label)
-    legend(ax, [(cloud, "one run"), (line, "mean")], columns=2)
+    mean = "mean" if len(scores) == grid.size else "mean, allowing for holes"
+    legend(ax, [(cloud, "one run"), (line, mean)], columns=2)

@@ -109,8 +109,8 @@ def planning(results: Results, crossed: Results | None, top: float, gap: float |
     if chosen.partitions:
         text += " Past one fold, runs are counted in whole cross-validations."
     curse = analysis.winners_curse(frame, minimize=results.minimize)
-    luck = f"{curse.summary} Those runs differ in {curse.varies}."
-    paragraphs = [text, f"A winner owes part of its score to luck. {luck}"]
+    luck = f"A winner owes part of its score to luck, here with the {curse.varies}."
+    paragraphs = [text, f"{luck} {curse.summary}"]
     finding, listings = chosen.summary, [listing]
     if top < 1:
         finding += f" This holds within {whose}."

@@ -23,7 +23,7 @@ CASES_TITLE = "Which cases are hard?"
 _HARDEST_LISTED = 5
 
 
-def learning(curves: pd.DataFrame, pair: tuple[str, ...], label: str) -> Section:
+def learning(curves: pd.DataFrame, pair: tuple[str, ...], label: str, of_table: bool) -> Section:
     curves = curves.dropna(subset=["step", "score"])
     if curves["step"].nunique() < 2:
         raise InputError("The runs are scored at one step only, and a curve needs two.")
@@ -36,6 +36,10 @@ def learning(curves: pd.DataFrame, pair: tuple[str, ...], label: str) -> Section
     if pair:
         caption += f", and up to {MOST_HIGHLIGHTED} each of A and B"
     caption += ". Where lines still cross, stopping early would have given another order."
+    if of_table:
+        caption += (
+            " The curves are taken without weight averaging, so they do not end in the score."
+        )
     plot = partial(plot_learning_curves, curves=curves, highlight=pair, label=label)
     return Section(
         CURVES_TITLE, finding, (), [Chart("learning-curves", plot, caption, (WIDTH, 3.5))]
