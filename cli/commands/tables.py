@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -36,7 +36,7 @@ def list_tables(as_json: JsonFlag = False) -> None:
     from nasnoise_bench.store.coverage import name_replicates, working_options
     from nasnoise_bench.store.summary import summarise
 
-    entries = []
+    entries: list[dict[str, Any]] = []
     for table in map(open_table, shipped_names()):
         own = table.write_folder
         count = len(open_table(own).read(["fold"])) if is_table(own) else 0
