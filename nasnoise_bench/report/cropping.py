@@ -31,7 +31,7 @@ def crop_scores(ax: Axes, axis: str, scores: NDArray, minimize: bool) -> None:
 
 def mark_outside(ax: Axes, x: NDArray, y: NDArray, colours: NDArray | str) -> None:
     """Puts a cross on the edge for each point beyond the limits, and says how many there are."""
-    at_x, at_y = np.clip(x, *sorted(ax.get_xlim())), np.clip(y, *sorted(ax.get_ylim()))
+    at_x, at_y = np.clip(x, *ax.get_xbound()), np.clip(y, *ax.get_ybound())
     outside = (at_x != x) | (at_y != y)
     if not outside.any():
         return

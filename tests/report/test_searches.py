@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nasnoise_bench as nb
@@ -61,6 +62,15 @@ def test_one_run_is_drawn_without_a_band(search, ax):
     assert "takes two runs" in section.finding
     assert ax.lines[0].get_xydata()[-1].tolist() == [200, run.search_score]
     assert not ax.collections
+
+
+def test_one_landscape_without_independent_scores_says_so(search):
+    folder = edited(search(setup="1fold")[0], replicate=0)
+    trajectories = pd.read_parquet(file := folder / "trajectories.parquet")
+    trajectories.assign(independent_score=np.nan).to_parquet(file)
+    section = section_of(folder)
+    assert "includes luck" in section.finding
+    assert section.paragraphs[0].endswith("the searchers' own randomness.")
 
 
 def edited(folder, **changes):

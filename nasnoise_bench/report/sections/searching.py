@@ -35,7 +35,11 @@ def searching(searches: Searches, results: Results) -> Section:
         if runs[name][lacking].notna().any():
             notes.append(f"The {SCORE_NAMES[name].lower()} is left out where some runs lack it.")
         runs = runs.assign(**{name: runs[name].mask(lacking)})
-    if runs["landscape"].nunique() == 1:
+    text = "Runs that search the same replicates share their noise: they see one landscape. "
+    if runs["landscape"].nunique() > 1:
+        text += "So lines, bands and tests rest on the means of landscapes, not on single runs."
+    else:
+        text += "With only one, bands and tests show just the searchers' own randomness."
         runs = runs.assign(landscape=runs["run"])
         notes.append("All runs saw one landscape, so the figures hold for its noise alone.")
     compare = partial(analysis.compare_searchers, minimize=results.minimize)
@@ -62,7 +66,9 @@ def searching(searches: Searches, results: Results) -> Section:
         f"After {budget:,.0f} trainings, {best.searcher} has {'the best' if ranked[1:] else 'a'} "
         f"mean {SCORE_NAMES[score].lower()} of {figure(getattr(best, score), '.4g')}."
     )
-    if best.overfitting:
+    if score == "search_score":
+        finding += " That includes luck: there is no independent score to check it against."
+    elif best.overfitting:
         finding += f" Its search score overstates that by {figure(best.overfitting, '.2g')}."
     shown = [name for name in _CAPTIONS if name != "overfitting" and getattr(best, name)]
     listings = [
@@ -84,12 +90,8 @@ def searching(searches: Searches, results: Results) -> Section:
         rows = [(rival, figure(lead, ".2g"), f"{p:.2g}") for rival, lead, p in leads]
         listings.append(Listing(("Rival", f"Lead of {best.searcher}", "p (Holm)"), rows))
     if close := sum(lead.covers(0) for _, lead, _ in leads):
-        finding += f" Its lead is within the noise for {close} of {counted(len(leads), 'rival')}."
+        finding += f" The lead is within the noise for {close} of {counted(len(leads), 'rival')}."
     finding += indication
-    text = (
-        "Runs that search the same replicates share their noise: they see one landscape. So "
-        "lines, bands and tests rest on the means of landscapes, not on single runs."
-    )
     return Section(TITLE, finding, [text], charts, listings, [*notes, *found.notes])
 
 
