@@ -1,6 +1,7 @@
 """Keeps a few failed runs from squeezing all the others into a corner of a plot."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
@@ -27,6 +28,18 @@ def crop_scores(ax: Axes, axis: str, scores: NDArray, minimize: bool) -> None:
     if high - low < np.ptp(scores):
         margin = 0.06 * (high - low)
         ax.set(**{f"{axis}lim": (low - margin, high + margin)})
+
+
+def crop_curves(ax: Axes, lines: list[NDArray], minimize: bool) -> None:
+    """Each line holds (step, score) rows. Scores are judged among those of their own step."""
+    steps, scores = np.concatenate(lines).T
+    kept = [bulk_range(at.to_numpy(), minimize) for _, at in pd.Series(scores).groupby(steps)]
+    low, high = np.min(kept), np.max(kept)
+    if high - low < _WORTH_CROPPING * np.ptp(scores):
+        margin = 0.06 * (high - low)
+        low, high = ax.set_ylim(low - margin, high + margin)
+        outside = sum(line[:, 1].min() < low or line[:, 1].max() > high for line in lines)
+        ax.set_title(f"{outside:,} beyond the edge", loc="right", size="small", y=0.01)
 
 
 def mark_outside(ax: Axes, x: NDArray, y: NDArray, colours: NDArray | str) -> None:

@@ -60,10 +60,9 @@ def build_report(
         noise.PLAN_TITLE: partial(noise.planning, results, crossed, top, gap),
     }
     if (curves := results.curves) is not None:
-        of_table = results.measurements is not None
         highlight = names if compared is results else ()
         questions[training.CURVES_TITLE] = partial(
-            training.learning, curves, highlight, label, of_table
+            training.learning, results, curves, highlight, label
         )
     if (cases := results.cases) is not None:
         questions[training.CASES_TITLE] = partial(

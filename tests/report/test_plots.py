@@ -129,6 +129,15 @@ def test_a_line_joins_the_runs_of_one_replicate(ax, make_runs):
     )
 
 
+def test_a_collapsed_curve_does_not_squeeze_the_others(ax):
+    config, step = np.indices((30, 3)).reshape(2, -1)
+    score = np.where(config == 0, 0, 0.6 + 0.1 * step + config / 1000)
+    curves = pd.DataFrame({"config": config.astype(str), "step": step, "score": score})
+    report.plot_learning_curves(ax, curves)
+    assert ax.get_ylim() == pytest.approx((0.59, 0.84), abs=0.01)
+    assert ax.get_title("right") == "1 beyond the edge"
+
+
 def test_curves_without_seeds_stay_apart(ax):
     curves = pd.DataFrame({"config": "a", "step": [2, 1, 2, 1], "score": [5.0, 4, 7, 6]})
     report.plot_learning_curves(ax, curves)

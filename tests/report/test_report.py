@@ -80,6 +80,12 @@ def test_one_configuration_is_not_sent_to_another_command(make_runs):
     assert "nasnoise" not in prose(build_report(Results(make_runs(1, 20))))
 
 
+def test_one_replicate_claims_neither_noise_nor_completeness(make_runs):
+    overview = build_report(Results(make_runs(30, 1))).sections[0]
+    assert overview.finding.endswith("That grid has no holes.")
+    assert "Without repeats" in overview.charts[0].caption
+
+
 def test_a_half_finished_fold(tmp_path):
     scores = np.random.default_rng(0).uniform(0.7, 0.9, (20, 3))
     scores[8:, 2] = np.nan

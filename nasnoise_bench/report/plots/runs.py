@@ -9,6 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from nasnoise_bench.formats.results import REPLICATE_COLUMNS
+from nasnoise_bench.report.cropping import crop_curves
 from nasnoise_bench.report.plots.pair import PAIR_COLOURS
 from nasnoise_bench.report.style import BLUE, GREY, SKY, dress, legend, plain
 
@@ -16,21 +17,29 @@ MOST_CURVES, MOST_HIGHLIGHTED, _MOST_STEPS = 150, 10, 120
 
 
 def plot_learning_curves(
-    ax: Axes, curves: pd.DataFrame, highlight: Sequence[str] = (), *, label: str = "Score"
+    ax: Axes,
+    curves: pd.DataFrame,
+    highlight: Sequence[str] = (),
+    *,
+    minimize: bool = False,
+    label: str = "Score",
 ) -> None:
     """A random sample of the runs in grey, and those of up to two configurations in colour."""
     curves = curves.dropna(subset=["step", "score"])
     groups = [(~curves["config"].isin(highlight), GREY, "other runs" if highlight else "one run")]
     for letter, name, colour in zip("AB", highlight, PAIR_COLOURS, strict=False):
         groups.append((curves["config"] == name, colour, f"{letter}: {plain(name, 36)}"))
-    entries = []
+    entries, shown = [], []
     for rows, colour, name in groups:
         faint = colour == GREY
         if lines := _lines(curves[rows], MOST_CURVES if faint else MOST_HIGHLIGHTED):
             alpha = min(0.9, (4 if faint else 2.4) / np.sqrt(len(lines)))
             drawn = LineCollection(lines, color=colour, alpha=alpha, linewidth=0.6 if faint else 1)
             entries.append((ax.add_collection(drawn), name))
+            shown += lines
     ax.autoscale_view()
+    if shown:
+        crop_curves(ax, shown, minimize)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     dress(ax, "Epoch or budget", label)
     if entries:

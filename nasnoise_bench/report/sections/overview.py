@@ -15,10 +15,12 @@ TITLE = "What was measured?"
 def overview(results: Results, label: str) -> Section:
     holes = analysis.missingness(results.frame, minimize=results.minimize)
     configs, scores = holes.configs - holes.unscored_configs, results.frame["score"]
+    # Configurations and replicates that have not begun are not known here.
+    gaps = holes.summary if holes.failed + holes.absent else "That grid has no holes."
     finding = (
         f"{counted(holes.scored, 'run')} of {counted(configs, 'configuration')} on "
         f"{counted(holes.replicates, 'replicate')}, with scores from {scores.min():.4g} to "
-        f"{scores.max():.4g}. {holes.summary}{_mishaps(results)}"
+        f"{scores.max():.4g}. {gaps}{_mishaps(results)}"
     )
     caption = (
         "Each dot is one run. The spread around a mean is noise, but the part of it that a "
@@ -27,7 +29,9 @@ def overview(results: Results, label: str) -> Section:
     size = WIDTH, 3.2
     if configs == 1:
         caption = "The runs of the one configuration. All of their spread is noise."
-    elif configs <= MOST_NAMED:
+    elif holes.replicates == 1:
+        caption = "Each dot is one run. Without repeats, its noise cannot be seen."
+    if 1 < configs <= MOST_NAMED:
         size = rows_size(configs, 0.3)
     plot = partial(plot_scores, frame=results.frame, minimize=results.minimize, label=label)
     terms = (

@@ -6,6 +6,7 @@ import pandas as pd
 
 from nasnoise_bench import analysis
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats import Results
 from nasnoise_bench.formats.choices import counted
 from nasnoise_bench.report.chart import WIDTH, Chart
 from nasnoise_bench.report.page import Listing, Section
@@ -23,7 +24,7 @@ CASES_TITLE = "Which cases are hard?"
 _HARDEST_LISTED = 5
 
 
-def learning(curves: pd.DataFrame, pair: tuple[str, ...], label: str, of_table: bool) -> Section:
+def learning(results: Results, curves: pd.DataFrame, pair: tuple[str, ...], label: str) -> Section:
     curves = curves.dropna(subset=["step", "score"])
     if curves["step"].nunique() < 2:
         raise InputError("The runs are scored at one step only, and a curve needs two.")
@@ -36,11 +37,13 @@ def learning(curves: pd.DataFrame, pair: tuple[str, ...], label: str, of_table: 
     if pair:
         caption += f", and up to {MOST_HIGHLIGHTED} each of A and B"
     caption += ". Where lines still cross, stopping early would have given another order."
-    if of_table:
+    if results.measurements is not None:  # a table
         caption += (
             " The curves are taken without weight averaging, so they do not end in the score."
         )
-    plot = partial(plot_learning_curves, curves=curves, highlight=pair, label=label)
+    plot = partial(
+        plot_learning_curves, curves=curves, highlight=pair, minimize=results.minimize, label=label
+    )
     return Section(
         CURVES_TITLE, finding, (), [Chart("learning-curves", plot, caption, (WIDTH, 3.5))]
     )
