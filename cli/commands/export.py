@@ -9,6 +9,7 @@ import typer
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json
 from nasnoise_bench.cli.results import ResultsSource, takes_results
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.paths import user_path
 
 
 class Format(StrEnum):
@@ -40,8 +41,8 @@ def export(
     from nasnoise_bench.formats import export_results
     from nasnoise_bench.formats.exports.syne_tune import baselines
 
-    given = Path(source.source).expanduser().resolve()
-    target = output.expanduser().resolve()
+    given = user_path(source.source).resolve()
+    target = user_path(output).resolve()
     if target == given or (target.is_relative_to(given) and target.is_file()):
         raise InputError(f"{output} would overwrite the results themselves. Name another path.")
     results = source.load(sample="all", cells="all")

@@ -12,6 +12,7 @@ from nasnoise_bench.formats.limits import MAX_JSON_BYTES, check_bytes
 from nasnoise_bench.formats.readers.parquet import read_table
 from nasnoise_bench.formats.results import Part, Results
 from nasnoise_bench.formats.writing import staged_folder
+from nasnoise_bench.paths import user_path
 
 FORMAT_VERSION = 1
 INFO_FILE = "results.json"
@@ -20,7 +21,7 @@ _PARTS = ("curves", "cases", "measurements")
 
 
 def is_imported(source: str | Path) -> bool:
-    return (Path(source).expanduser() / INFO_FILE).is_file()
+    return (user_path(source) / INFO_FILE).is_file()
 
 
 def save_results(results: Results, folder: str | Path) -> None:
@@ -35,7 +36,7 @@ def save_results(results: Results, folder: str | Path) -> None:
         "source": {"name": results.name, "notes": results.notes, "warnings": results.warnings},
         "credit": dict(results.credit),
     }
-    with staged_folder(Path(folder).expanduser()) as staged:
+    with staged_folder(user_path(folder)) as staged:
         for name, frame in {"results": with_variables(results), **parts}.items():
             frame.to_parquet(staged / f"{name}.parquet", index=False, compression="zstd")
         (staged / INFO_FILE).write_text(json.dumps(info, indent=1) + "\n")

@@ -9,6 +9,7 @@ from nasnoise_bench.formats.choices import Choices
 from nasnoise_bench.formats.folder import INFO_FILE, is_imported, read_folder
 from nasnoise_bench.formats.results import Results
 from nasnoise_bench.formats.user_file import read_file
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.store import is_table, shipped_names
 
 Names = str | Sequence[str] | None
@@ -54,7 +55,7 @@ def load_results(
     )
     for_files = [field.name for field in fields(choices) if getattr(choices, field.name)]
     for_tables = [name for name, value in (("sample", sample), ("cells", cells)) if value]
-    path = Path(source).expanduser()
+    path = user_path(source)
     try:
         if is_table(source):
             from nasnoise_bench.formats.table_results import read_table  # it imports SciPy

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.writing import staged_file
+from nasnoise_bench.paths import user_path
 
 WIDTH = 4.2
 # Without dates and with a fixed salt, the same plot gives the same bytes.
@@ -51,7 +52,7 @@ class Chart:
 
     def save(self, path: str | Path) -> None:
         """The suffix, .svg or .pdf, chooses the format."""
-        path = Path(path).expanduser()
+        path = user_path(path)
         try:
             check_format(kind := path.suffix[1:].lower())
         except InputError:

@@ -9,6 +9,7 @@ import jinja2
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.writing import staged_file
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.report.chart import WIDTH, Chart, check_format
 
 Progress = Callable[[int, int], None]
@@ -70,7 +71,7 @@ class Page:
         )
 
     def save(self, path: str | Path, progress: Progress | None = None) -> None:
-        path = Path(path).expanduser()
+        path = user_path(path)
         check_page_name(path)
         with staged_file(path) as staged:
             staged.write_text(self.html(progress), encoding="utf-8", errors="replace")
@@ -81,7 +82,7 @@ class Page:
         check_format(kind)
         paths, charts = [], self.charts
         for done, chart in enumerate(charts, start=1):
-            paths.append(Path(folder).expanduser() / f"{chart.name}.{kind}")
+            paths.append(user_path(folder) / f"{chart.name}.{kind}")
             chart.save(paths[-1])
             if progress:
                 progress(done, len(charts))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import FOLDS
 
 _FORMAT_VERSION = 1
@@ -26,7 +27,7 @@ class Searches:
 def read_searches(folders: Sequence[str | Path], *, partitioned: bool = True) -> Searches:
     """Each run's best so far, at budgets that all share. `partitioned` holds for our tables."""
     tables, summaries, trajectories = zip(
-        *(_read(Path(folder).expanduser()) for folder in folders), strict=True
+        *(_read(user_path(folder)) for folder in folders), strict=True
     )
     if len(names := list(dict.fromkeys(tables))) > 1:
         raise InputError(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nasnoise_bench.errors import InputError, require_extra
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.space import canonical
 
 _ENCODED = f"{__name__}.encoder_unet"
@@ -75,7 +76,7 @@ def parse_baseline(text: str) -> Baseline:
             f"{source!r} names no function. Write FILE.py:FUNCTION or MODULE:FUNCTION."
         )
     if place.endswith(".py"):
-        place = str(Path(place).expanduser().absolute())
+        place = str(user_path(place).absolute())
     return Baseline(name, f"{place}:{function}")
 
 
