@@ -129,7 +129,9 @@ class _Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # Standard output belongs to the command's results.
                 pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl-C reaches only the parent, which ends the workers.
+                # Ctrl-C reaches only the parent, which ends the workers. A session of their own
+                # would do that too, but Linux would then schedule them without regard to nice.
+                process_group=0,
             )
         self.send(task)
 
