@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <stdexcept>
 #include <vector>
 
 namespace nasnoise::train {
@@ -103,6 +104,7 @@ class Pool {
   }
 
   float* take() {
+    if (free_.empty()) throw std::logic_error("the pool has too few buffers");
     float* buffer = free_.back();
     free_.pop_back();
     return buffer;
