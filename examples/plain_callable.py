@@ -7,7 +7,7 @@ import nasnoise_bench as nb
 from nasnoise_bench.search import Run
 
 bench = nb.load(sys.argv[1] if sys.argv[1:] else "hippocampus-core")
-evaluator = bench.evaluator(setup="cv", replicate=0, budget=200)
+evaluator = bench.evaluator(setup="1fold", replicate=0, budget=200)
 
 # A (1+1) evolutionary algorithm.
 generator = random.Random(0)

@@ -10,7 +10,7 @@ from nasnoise_bench.search import Run
 from nasnoise_bench.search.adapters import configuration_cost, configuration_space
 
 bench = nb.load(sys.argv[1] if sys.argv[1:] else "hippocampus-core")
-evaluator = bench.evaluator(setup="cv", replicate=0, budget=200)
+evaluator = bench.evaluator(setup="1fold", replicate=0, budget=200)
 space, cost = configuration_space(evaluator, seed=0), configuration_cost(evaluator)
 
 best = space.sample_configuration()

@@ -9,7 +9,7 @@ from nasnoise_bench.search import Run
 from nasnoise_bench.search.adapters import optuna_objective
 
 bench = nb.load(sys.argv[1] if sys.argv[1:] else "hippocampus-core")
-evaluator = bench.evaluator(setup="cv", replicate=0, budget=200)
+evaluator = bench.evaluator(setup="1fold", replicate=0, budget=200)
 
 study = optuna.create_study(
     direction="minimize" if evaluator.minimize else "maximize",
