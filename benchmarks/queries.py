@@ -9,11 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import nasnoise_bench as nb
+from nasnoise_bench.benchmark import Benchmark
 from nasnoise_bench.space import genotype_of, get_space
 from nasnoise_bench.store.synthetic import write_synthetic_table
 
@@ -25,7 +28,7 @@ print(time.process_time(), re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/statu
 """
 
 
-def best_time(function):
+def best_time(function: Callable[..., object]) -> float:
     times = []
     for _ in range(3):
         start = time.process_time()
@@ -34,7 +37,7 @@ def best_time(function):
     return min(times)
 
 
-def against_loc(bench, frame, archs):
+def against_loc(bench: Benchmark, frame: pd.DataFrame, archs: list[str]) -> None:
     standard = frame[frame["init_seed"] == 5 * frame["partition"] + frame["fold"]]
     dice = standard.groupby(["arch", "partition", "fold"])["dice"].first()
     for setup, look_up in (
@@ -50,7 +53,7 @@ def against_loc(bench, frame, archs):
         )
 
 
-def batches(bench, archs):
+def batches(bench: Benchmark, archs: list[str]) -> None:
     chosen = np.random.default_rng(0).integers(len(archs), size=BATCH)
     forms = {
         "names": [archs[index] for index in chosen],
@@ -62,18 +65,18 @@ def batches(bench, archs):
             print(f"query_many, {form}, {setup}: {BATCH / seconds / 1e6:.1f} million a second")
 
 
-def fresh_process(program):
+def fresh_process(program: str) -> np.ndarray:
     """Seconds and megabytes."""
     runs = [subprocess.check_output([sys.executable, "-c", program + REPORT]) for _ in range(3)]
     seconds, kilobytes = np.array([run.split() for run in runs], float).min(axis=0)
     return np.array([seconds, kilobytes / 1000])
 
 
-def first_answer(table, arch):
+def first_answer(table: str | Path, arch: str) -> np.ndarray:
     return fresh_process(f"import nasnoise_bench as nb; nb.load({str(table)!r}).query({arch!r})")
 
 
-def opening(table, arch, size, scratch):
+def opening(table: str | Path, arch: str, size: int, scratch: Path) -> None:
     imports, ours = fresh_process("import pandas, pyarrow"), first_answer(table, arch)
     print(
         f"import, open and first answer: {ours[0]:.2f} s, {ours[1]:.0f} MB; importing pandas and "

@@ -10,6 +10,8 @@ import argparse
 import tempfile
 import time
 import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from sklearn.svm import SVR
@@ -29,18 +31,18 @@ EFFECTS = [
 ]
 
 
-def fitness(genotype):
+def fitness(genotype: Sequence[int]) -> float:
     noise = zlib.crc32(bytes(genotype)) / 2**32 * 0.05
     return 0.9 * (sum(map(list.__getitem__, EFFECTS, genotype)) + noise)
 
 
-def timed(function, *arguments, **options):
+def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
     start = time.process_time()
     result = function(*arguments, **options)
     return time.process_time() - start, result
 
 
-def tpe_against_hyperopt(trials):
+def tpe_against_hyperopt(trials: int) -> None:
     """hyperopt runs by its own `fmin`, and stops at `trials` even if some were repeats."""
     import hyperopt
 
@@ -58,7 +60,7 @@ def tpe_against_hyperopt(trials):
     print(f"tpe, {trials} trials: {ours:.3f} s; hyperopt {theirs:.1f} s; {theirs / ours:.0f}×")
 
 
-def sagomea_against_scikit_learn(evaluations, seeds=4):
+def sagomea_against_scikit_learn(evaluations: int, seeds: int = 4) -> None:
     """Our whole run, replayed on a table, against only the refits of that run."""
     for seed in range(seeds):
         recorder = Evaluator.of_function(fitness, SIZES, evaluations)
@@ -76,7 +78,7 @@ def sagomea_against_scikit_learn(evaluations, seeds=4):
         )
 
 
-def refit_with_scikit_learn(trajectory, kernel, sizes):
+def refit_with_scikit_learn(trajectory: Any, kernel: str, sizes: Sequence[int]) -> None:
     genotypes = np.array([arch.split(",") for arch in trajectory.archs], int)
     inputs = np.hstack([np.eye(size)[genotypes[:, i]] for i, size in enumerate(SIZES)])
     for size in sizes:
@@ -84,11 +86,11 @@ def refit_with_scikit_learn(trajectory, kernel, sizes):
         SVR(kernel=kernel).fit(inputs[:size], (scores - scores.min()) / np.ptp(scores))
 
 
-def replay_on_a_table(algorithm, evaluations):
+def replay_on_a_table(algorithm: str, evaluations: int) -> None:
     """No table holds all of `full`, so this one holds what the run asks for."""
-    scores = {}
+    scores: dict[str, float] = {}
 
-    def record(arch, _):
+    def record(arch: str, _: object) -> list[tuple[float, float, int]]:
         scores[arch] = fitness(genotype_of(arch))
         return [(scores[arch], 1.0, 0)]
 

@@ -5,7 +5,6 @@ import re
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from nasnoise_bench.errors import InputError, require_extra
