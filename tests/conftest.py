@@ -1,15 +1,11 @@
 import json
 import os
-import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from nasnoise_bench.cli.app import main
-
-# A shell's background job ignores Ctrl-C, and would pass that on to the processes under test.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

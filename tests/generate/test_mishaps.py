@@ -56,7 +56,7 @@ def test_a_signal_leaves_the_rows_and_no_worker(tmp_path, command, faults, asser
     folder, mark = tmp_path / "table", tmp_path / "hanging"
     process = subprocess.Popen(
         [sys.executable, faults.__file__, "7", *command(folder)],
-        env=os.environ | {"HANG_MARK": str(mark)},
+        env=os.environ | {"HANG_MARK": str(mark), "PYTHONPATH": str(Path(faults.__file__).parent)},
         stderr=subprocess.PIPE,
         text=True,
     )
