@@ -1,11 +1,15 @@
 import json
 import os
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from nasnoise_bench.cli.app import main
+
+# A shell's background job ignores Ctrl-C, so the tests that send it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -52,6 +52,5 @@ if __name__ == "__main__":
     from nasnoise_bench.cli.app import main
     from nasnoise_bench.generate.pool import WorkerPool
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs inherit it ignored.
     WorkerPool.run = faults.sabotaged_run(WorkerPool.run, "hang", int(sys.argv[1]))
     main(sys.argv[2:])
