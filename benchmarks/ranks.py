@@ -8,10 +8,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from nasnoise_bench.analysis import rank_correlation
+from nasnoise_bench.formats import load_results
 
 # NAS-Bench-201, a quarter of NAS-Bench-101, all of it, and hippocampus-core.
 SIZES = ((15_625, 3), (105_906, 3), (423_624, 3), (2_275, 30))
@@ -37,6 +41,20 @@ def cost(code: str, *arguments: str | Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def growth(path: Path, sizes: tuple[int, int], repeats: int) -> float:
+    """Timed in this process, since the start-up varies by as much as the smaller size takes."""
+    best = []
+    for configs in sizes:
+        write_results(path, configs, 3)
+        times = []
+        for _ in range(repeats):
+            start = time.process_time()
+            rank_correlation(load_results(path).frame)
+            times.append(time.process_time() - start)
+        best.append(min(times))
+    return best[1] / best[0]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
@@ -56,13 +74,14 @@ def main() -> None:
                 flush=True,
             )
             measured.append((ours, peer, peak))
+        # Last, since a child process inherits this one's peak memory.
+        _, (middle, _), (large, _), _ = SIZES
+        grown = growth(path, (middle, large), repeats)
     seconds, peers, memory = zip(*measured, strict=True)
-    (small, _), (middle, _), (large, _), _ = SIZES
-    work = np.array([size * np.log(size) for size in (middle, large)]) - small * np.log(small)
     print(f"Time: {seconds[0]:.2f} s; the target is {3 * peers[0] + 1:.2f} s")
     print(f"Memory: {memory[2]:.0f} MiB; the target is 1024 MiB")
-    growth = (seconds[2] - seconds[0]) / (seconds[1] - seconds[0])
-    print(f"Growth past the smallest size: {growth:.1f}×; n log n gives {work[1] / work[0]:.1f}×")
+    expected = large * np.log(large) / (middle * np.log(middle))
+    print(f"From {middle:,} to {large:,}: {grown:.1f}× the time; n log n gives {expected:.1f}×")
 
 
 if __name__ == "__main__":

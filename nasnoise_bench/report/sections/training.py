@@ -30,8 +30,9 @@ def learning(results: Results, curves: pd.DataFrame, pair: tuple[str, ...], labe
         raise InputError("The runs are scored at one step only, and a curve needs two.")
     first, last = curves["step"].min(), curves["step"].max()
     start, end = (curves["score"][curves["step"] == step].median() for step in (first, last))
+    unit = "step" if results.measurements is None else "epoch"
     finding = (
-        f"The median run scores {start:.4g} at step {first:,.10g}, and {end:.4g} at {last:,.10g}."
+        f"The median run scores {start:.4g} at {unit} {first:,.10g}, and {end:.4g} at {last:,.10g}."
     )
     caption = f"Each line is one run: up to {MOST_CURVES} chosen at random"
     if pair:
@@ -39,7 +40,7 @@ def learning(results: Results, curves: pd.DataFrame, pair: tuple[str, ...], labe
     caption += ". Where lines still cross, stopping early would have given another order."
     if results.measurements is not None:  # a table
         caption += (
-            " The curves are taken without weight averaging, so they do not end in the score."
+            " The score averages the last epochs' predictions, so the curves do not end in it."
         )
     plot = partial(
         plot_learning_curves, curves=curves, highlight=pair, minimize=results.minimize, label=label
