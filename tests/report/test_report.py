@@ -96,7 +96,7 @@ def test_a_half_finished_fold(tmp_path):
     page = build_report(load_results(tmp_path))
     overview, ranking, _, reliability, *_, curves, _ = page.sections
     assert "the fullest has 3 of its 5 folds" in page.introduction[-1]
-    assert "without weight averaging" in curves.charts[0].caption
+    assert "so the curves do not end in it" in curves.charts[0].caption
     assert "replicates, 12 runs are absent" in overview.finding
     winners = ranking.listings[1]
     assert [row[-1] for row in (winners.header, *winners.rows)] == ["Among", "20", "20", "8"]
