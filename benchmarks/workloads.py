@@ -65,5 +65,5 @@ def _prepared(workload: Workload) -> PreparedDataset:
 
 WORKLOADS = {
     "hippocampus-core": Workload("hippocampus", "core", 30, 90),
-    "acdc-full": Workload("acdc", "full", 100, 0),
+    "acdc-full": Workload("acdc", "full", 99, 0),
 }

@@ -17,6 +17,7 @@ class Preset:
     modalities: tuple[str, ...]
     paired: bool = False  # cases 2k - 1 and 2k are one subject
     left_out: tuple[int, ...] = ()
+    copies: tuple[tuple[str, str], ...] = ()  # a case, and the earlier one whose image it repeats
 
     def number(self, case_id: str) -> int | None:
         match = re.fullmatch(self.case_pattern, case_id, re.IGNORECASE)
@@ -24,7 +25,9 @@ class Preset:
 
     def subject(self, case_id: str) -> str:
         number = self.number(case_id)
-        return f"subject_{(number + 1) // 2:03d}" if self.paired and number else case_id
+        if self.paired and number:
+            return f"subject_{(number + 1) // 2:03d}"
+        return dict(self.copies).get(case_id, case_id)
 
 
 PRESETS = {
@@ -38,6 +41,7 @@ PRESETS = {
             "CC BY-NC-SA 4.0",
             ("right ventricle", "myocardium", "left ventricle"),
             ("cine MRI",),
+            copies=(("patient076", "patient074"),),
         ),
         Preset(
             "hippocampus",

@@ -43,6 +43,9 @@ def test_acdc(real_data, small):
         areas = np.bincount(np.ravel(mask.dataobj))[1:] * np.prod(mask.header.get_zooms()[:2])
         np.testing.assert_allclose(counts * 3.0**2, areas, rtol=0.05)
     assert short_stream(prepared, small).digest == "b266c725af6901b1"
+    subjects = {case.subject for case in prepared.cases}
+    assert len(subjects) == len({case.image_hash for case in prepared.cases}) == 99
+    assert len({(case.subject, case.image_hash) for case in prepared.cases}) == 99
 
 
 def test_prostate_masks_with_synthetic_images(real_data, small, tmp_path, nasnoise):
