@@ -27,14 +27,14 @@ class DeviceStream:
     """A stream's batches as tensors. With `keep`, each is made and sent to the device only once."""
 
     def __init__(self, stream: Stream, device: str, keep: bool) -> None:
-        self.stream, self._device, self._keep = stream, device, keep
+        self.stream, self._device, self.keep = stream, device, keep
         self._kept: dict[range, tuple[Tensor, Tensor]] = {}
 
     def batches(self, steps: range) -> tuple[Tensor, Tensor]:
         if steps in self._kept:
             return self._kept[steps]
         images, labels = (torch.tensor(a, device=self._device) for a in self.stream.batches(steps))
-        if self._keep:
+        if self.keep:
             self._kept[steps] = images, labels
         return images, labels
 
@@ -60,7 +60,7 @@ class Stack:
         self._statistics = initial_statistics(graph, members, device)
         zeros = partial(torch.zeros, device=device)
         images = zeros(schedule.batch, members * source.channels, *source.size)
-        self._images = images.contiguous(memory_format=torch.channels_last)
+        self._images = _channels_last(images)
         self._labels = zeros(schedule.batch, members, *source.size, dtype=torch.uint8)
         self._rate, self._loss = zeros(()), zeros(members)
 
@@ -89,8 +89,7 @@ class Stack:
         statistics = {i: both[:, member, None].clone() for i, both in self._statistics.items()}
         for start in range(0, len(images), _PREDICTION_BATCH):
             part = slice(start, start + _PREDICTION_BATCH)
-            some = torch.tensor(images[part], device=self._device)
-            some = some.contiguous(memory_format=torch.channels_last)
+            some = _channels_last(torch.tensor(images[part], device=self._device))
             with cuda.autocast(self._device, self._mixed):
                 logits = stacked_logits(self._graph, weights, statistics, some, training=False)
             out[part] += logits[:, 0].softmax(1).cpu().numpy()
@@ -109,6 +108,11 @@ class Stack:
             self._velocity.mul_(schedule.momentum).add_(gradient)
             weights -= gradient.add_(self._velocity, alpha=schedule.momentum) * self._rate
             self._loss.copy_(loss)
+
+
+def _channels_last(images: Tensor) -> Tensor:
+    # `contiguous` leaves one channel as it is, and then every later layer is channels-first too.
+    return images.clone(memory_format=torch.channels_last)
 
 
 def train_stack(

@@ -146,6 +146,22 @@ def test_the_step_can_be_recorded_once_and_replayed(monkeypatch, mixed):
     np.testing.assert_allclose(replayed, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("members", [1, 2])
+def test_scans_of_one_modality_are_channels_last_too(members, device, monkeypatch):
+    convolve, channel_strides = torch.conv2d, []
+
+    def watched(*arguments, **keywords):
+        output = convolve(*arguments, **keywords)
+        channel_strides.append(output.stride(1))
+        return output
+
+    monkeypatch.setattr(torch.nn.functional, "conv2d", watched)
+    graph = build_graph("dR-uX", width=4, modalities=1, classes=3, size=(8, 8))
+    stack = Stack(graph, SCHEDULE, SEEDS[:members], device, mixed=False)
+    stack.predict(0, np.zeros((2, 1, 8, 8), np.float32), np.zeros((2, 3, 8, 8), np.float32))
+    assert set(channel_strides) == {1}
+
+
 def test_kept_batches_are_made_once():
     kept, dropped = (DeviceStream(stream_of(0), "cpu", keep) for keep in (True, False))
     assert kept.batches(range(2))[0] is kept.batches(range(2))[0]
