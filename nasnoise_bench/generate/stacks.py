@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nasnoise_bench.training.stack import Member
 
 MAX_STACK = 64
-_KEPT_SHARE = 0.5  # of a GPU's memory, at most, holds batches
+_KEPT_SHARE = 0.5  # of a GPU's memory, at most, holds the batches of all its workers
 
 Jobs = tuple[Job, ...]
 
@@ -38,7 +38,8 @@ def open_pool(maker: RowMaker, workers: int, stack: int | None = None) -> Execut
     if maker.device == "cpu" and size == 1:
         return WorkerPool(maker, workers)
     gpus = visible_gpus() if maker.device == "cuda" else ()
-    return StackPool(WorkerPool(StackMaker(maker, size), workers, gpus), size)
+    task = StackMaker(maker, size, math.ceil(workers / max(len(gpus), 1)))
+    return StackPool(WorkerPool(task, workers, gpus), size)
 
 
 def in_stacks(jobs: Iterable[Job], size: int) -> list[Jobs]:
@@ -77,6 +78,7 @@ class StackMaker:
 
     maker: RowMaker
     size: int
+    workers_per_gpu: int = 1
     _members: dict[Replicate, "Member"] = field(default_factory=dict)
 
     def __call__(self, jobs: Jobs) -> list[Row]:
@@ -91,7 +93,9 @@ class StackMaker:
         if len(jobs) == 1:
             self._members.clear()  # The last resort: the batches on the device make room.
             cuda.release_memory()
-            return self._train(jobs, keep=False)
+            rows = self._train(jobs, keep=False)
+            self._members.clear()  # Or the architectures after it would not keep them either.
+            return rows
         cuda.release_memory()
         half = math.ceil(len(jobs) / 2)
         return self(jobs[:half]) + self(jobs[half:])
@@ -114,18 +118,24 @@ class StackMaker:
         ]
 
     def _member(self, replicate: Replicate, keep: bool) -> "Member":
-        from nasnoise_bench.training import cuda
         from nasnoise_bench.training.stack import DeviceStream, Member
 
         if replicate not in self._members:
+            if len(self._members) == self.size:
+                del self._members[next(iter(self._members))]
             stream, scored = self.maker.inputs(replicate)
-            schedule, (modalities, *size) = self.maker.profile.schedule, scored[0].input_shape
-            voxels = schedule.epochs * schedule.steps_per_epoch * schedule.batch * math.prod(size)
-            room = _KEPT_SHARE * cuda.memory_bytes(self.maker.device)
-            keep = keep and self.size * voxels * (4 * modalities + 1) <= room
+            keep = keep and self._has_room(*scored[0].input_shape)
             on_device = DeviceStream(stream, self.maker.device, keep)
             self._members[replicate] = Member(on_device, scored, replicate.init_seed)
         member = self._members[replicate] = self._members.pop(replicate)
-        if len(self._members) > self.size:
-            del self._members[next(iter(self._members))]
         return member
+
+    def _has_room(self, modalities: int, *size: int) -> bool:
+        """For one more replicate's batches. Each that is kept saves minutes of augmentation."""
+        from nasnoise_bench.training import cuda
+
+        schedule = self.maker.profile.schedule
+        voxels = schedule.epochs * schedule.steps_per_epoch * schedule.batch * math.prod(size)
+        kept = 1 + sum(member.stream.keep for member in self._members.values())
+        room = _KEPT_SHARE * cuda.memory_bytes(self.maker.device) / self.workers_per_gpu
+        return kept * voxels * (4 * modalities + 1) <= room

@@ -1,6 +1,7 @@
 """All that differs between a GPU and a CPU. The rest of the GPU path also runs on a CPU."""
 
 import gc
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -9,6 +10,9 @@ import torch
 Step = Callable[[], None]
 
 _WARM_UP_STEPS = 3
+# Only PyTorch's own allocator raises OutOfMemoryError. The driver, cuBLAS and cuDNN raise these,
+# the last one when no algorithm had room for its workspace.
+_NO_MEMORY = re.compile("CUDA.*: out of memory|_ALLOC(ATION)?_FAILED|unable to find an engine")
 
 
 def has_mixed_precision(device: str) -> bool:
@@ -56,9 +60,11 @@ def _side_stream() -> torch.cuda.Stream:
 
 def is_out_of_memory(error: BaseException | None) -> bool:
     """Also if it made a capture fail, whose error then comes on top."""
-    return error is not None and (
-        isinstance(error, torch.cuda.OutOfMemoryError) or is_out_of_memory(error.__context__)
-    )
+    if isinstance(error, torch.cuda.OutOfMemoryError):
+        return True
+    if isinstance(error, RuntimeError) and _NO_MEMORY.search(str(error)):
+        return True
+    return error is not None and is_out_of_memory(error.__context__)
 
 
 def release_memory() -> None:

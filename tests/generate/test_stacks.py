@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from nasnoise_bench.generate.cohort import row_maker_for
 from nasnoise_bench.generate.executor import Failure
 from nasnoise_bench.generate.plan import grid
 from nasnoise_bench.generate.pool import WorkerPool, count_workers, visible_gpus
-from nasnoise_bench.generate.stacks import StackMaker, StackPool, in_stacks
+from nasnoise_bench.generate.stacks import StackMaker, StackPool, in_stacks, open_pool
 from nasnoise_bench.store import Job
 from nasnoise_bench.training import cuda, stack
+from nasnoise_bench.training.baselines import built_in
 
 CELLS = grid([0])
 JOBS = tuple(Job("dI-uI", cell) for cell in CELLS[:3])
@@ -67,6 +69,15 @@ def test_stacked_rows_are_those_of_separate_trainings(
     assert nasnoise("tables", "verify", tmp_path).code == 0
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_baselines_take_the_same_path(device, finished, scans):
+    maker = row_maker_for(finished, scans, engine="torch", device=device)
+    jobs = tuple(Job("nnunet", cell) for cell in CELLS[:2])
+    rows = StackMaker(replace(maker, baselines=(built_in("nnunet"),)), 2)(jobs)
+    assert [(row.job, row.engine) for row in rows] == [(job, f"torch-{device}") for job in jobs]
+    assert all(0 < row.train_loss < 2 for row in rows)
+
+
 def test_out_of_memory_halves_the_stack(maker, limited):
     tried = limited(lambda members: len(members) > 1)
     rows = StackMaker(maker, 3)(JOBS)
@@ -76,12 +87,69 @@ def test_out_of_memory_halves_the_stack(maker, limited):
 
 def test_then_the_kept_batches_go_and_then_the_training_fails(maker, limited, monkeypatch):
     monkeypatch.setattr(cuda, "memory_bytes", lambda device: 10**9)
-    tried = limited(lambda members: members[0].stream._keep)
+    tried = limited(lambda members: members[0].stream.keep)
     assert len(StackMaker(maker, 3)(JOBS[:1])) == 1
     assert tried == [1, 1]
     limited(lambda members: True)
     with pytest.raises(torch.cuda.OutOfMemoryError):
         StackMaker(maker, 3)(JOBS[:1])
+
+
+@pytest.fixture
+def kept(limited):
+    """For each stack that is tried, which members keep their batches. The first few can fail."""
+
+    def watch(failures=0):
+        seen = []
+
+        def fails(members):
+            seen.append([member.stream.keep for member in members])
+            return len(seen) <= failures
+
+        limited(fails)
+        return seen
+
+    return watch
+
+
+def test_batches_are_kept_again_after_a_network_that_needed_their_room(maker, kept, monkeypatch):
+    monkeypatch.setattr(cuda, "memory_bytes", lambda device: 10**9)
+    seen, task = kept(failures=1), StackMaker(maker, 3)
+    task(JOBS[:1])
+    task(JOBS[:1])
+    assert seen == [[True], [False], [True]]
+
+
+@pytest.mark.parametrize(("workers", "fitting"), [(1, 2), (2, 1)])
+def test_as_many_streams_are_kept_as_fit(maker, kept, monkeypatch, workers, fitting):
+    stream = maker.inputs(CELLS[0])[0]
+    half = 2 * (stream.images.nbytes + stream.labels.nbytes)
+    monkeypatch.setattr(cuda, "memory_bytes", lambda device: 2 * half)
+    seen, task = kept(), StackMaker(maker, 3, workers)
+    task(JOBS)
+    task(tuple(Job("dI-uI", cell) for cell in grid([1])[:3]))
+    assert [sum(members) for members in seen] == [fitting, fitting]
+
+
+def test_workers_on_one_gpu_share_its_room(maker, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    on_gpu = replace(maker, engine="torch-cuda", device="cuda")
+    assert [open_pool(on_gpu, n).pool._task.workers_per_gpu for n in (2, 3, 4)] == [1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("CUDA error: out of memory", True),
+        ("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`", True),
+        ("cuDNN error: CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED", True),
+        ("FIND was unable to find an engine to execute this computation", True),
+        ("CUDA error: an illegal memory access was encountered", False),
+    ],
+)
+def test_the_libraries_run_out_of_memory_in_their_own_words(text, expected):
+    assert cuda.is_out_of_memory(RuntimeError(text)) == expected
 
 
 def test_other_errors_are_not_retried(maker, limited):
