@@ -121,6 +121,8 @@ def generate(
         each.factory()
     # A login node seldom has a GPU, so there the scans are checked and the cost timed on the CPU.
     remote_gpu = slurm and device == "cuda" and engine in ("auto", "torch", "torch-cuda")
+    if remote_gpu:
+        _check_cuda_build()
 
     with _stopping_cleanly(), _scratch_cache(dry_run):
         with progress_bar("Preparing scans") as progress:
@@ -162,6 +164,15 @@ def _cluster(jobs: int | None, options: Iterable[str], dry_run: bool) -> "SlurmO
     if not dry_run:
         check_cluster()
     return parsed
+
+
+def _check_cuda_build() -> None:
+    """The nodes use this environment, and a job may wait for hours before it finds out."""
+    require_extra("torch", "torch")
+    import torch
+
+    if not torch.backends.cuda.is_built():
+        notice("This PyTorch has no CUDA. Install its CUDA build before the jobs start.")
 
 
 def _print_submitted(sent: "Submitted", table: "Table", as_json: bool) -> None:

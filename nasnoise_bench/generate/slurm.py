@@ -6,7 +6,7 @@ import math
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,16 +23,18 @@ from nasnoise_bench.generate.cohort import Notify, warn
 from nasnoise_bench.generate.cost import estimate
 from nasnoise_bench.generate.plan import Plan
 from nasnoise_bench.generate.row_maker import RowMaker
-from nasnoise_bench.generate.slurm_options import MAX_JOBS, SlurmOptions
+from nasnoise_bench.generate.slurm_options import MAX_JOBS, SlurmOptions, submitting_environment
 from nasnoise_bench.generate.stacks import in_stacks, open_pool
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.store import Job, Table
 from nasnoise_bench.store.locations import user_store
+from nasnoise_bench.training.train import resolve_engine
 
 # A guess at a GPU against one core, since the machine that submits seldom has a GPU to time.
 GPU_SPEEDUP = 50
 _JOB_MINUTES, _START_MINUTES, _LONGEST_MINUTES = 240, 15, 1440
 _WARNING_SECONDS = 30  # Slurm may send the signal up to a minute earlier than that.
+_PASS_ON_CORES = "export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"  # Slurm 22.05's srun needs it.
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Share(Checkpointable):
     stack: int
 
     def __call__(self) -> int:
+        # A node that lacks the GPU or the instruction set says so once, and not for each training.
+        resolve_engine(self.maker.engine, self.maker.device, self.maker.profile.schedule)
         jobs = run.unfinished(self.table, self.jobs)
         _log(f"{len(jobs):,} of this job's {len(self.jobs):,} trainings are to do.")
         with closing(open_pool(self.maker, self.workers, self.stack)) as pool:
@@ -114,18 +118,18 @@ def submit(
     if device == "cuda":
         maker = replace(maker, engine="torch-cuda", device=device)
     executor = submitit.SlurmExecutor(logs, max_num_timeout=requeues)
-    own_gpus = {"gres", "gpus", "gpus_per_task"} & options.sbatch.keys()
+    resources = options.resources(workers, device)
     executor.update_parameters(
         job_name=name,
         time=minutes,
-        cpus_per_task=workers,
-        gpus_per_node=workers if device == "cuda" and not own_gpus else None,
         signal_delay_s=_WARNING_SECONDS,
         array_parallelism=MAX_JOBS,
         wckey=None,
-        additional_parameters={"requeue": True, **options.sbatch},
+        setup=[_PASS_ON_CORES] if "cpus_per_task" in resources else None,
+        additional_parameters={"requeue": True, **resources},
     )
-    ids = _send(executor, [Share(table, maker, share, workers, stack) for share in shares])
+    tasks = [Share(table, maker, share, workers, stack) for share in shares]
+    ids = _send(executor, tasks, resources)
     for job_id, share in zip(ids, shares, strict=True):
         (logs / f"{job_id}_trainings.json").write_text(json.dumps(share))
     return replace(nothing, submitted=len(jobs), jobs=ids, minutes=minutes)
@@ -145,14 +149,19 @@ def size_array(work: float, stacks: int, workers: int, options: SlurmOptions) ->
     return count, minutes, 5 + math.ceil(2 * needed / minutes)
 
 
-def _send(executor: submitit.SlurmExecutor, shares: Sequence[Callable]) -> tuple[str, ...]:
-    settings = {k: v for k, v in os.environ.items() if k.startswith(("SLURM_CONF", "SBATCH_"))}
+def _send(
+    executor: submitit.SlurmExecutor, shares: Sequence[Callable], given: Iterable[str]
+) -> tuple[str, ...]:
+    settings = submitting_environment(os.environ, given)
     try:
         with clean_env():  # Or the jobs would inherit the allocation that submits them.
             os.environ.update(settings)
             return tuple(job.job_id for job in executor.submit_array(shares))
     except (FailedSubmissionError, FailedJobError) as error:
-        raise InputError(f"Slurm refused the jobs: {error}\nMend --slurm-option.") from None
+        raise InputError(
+            f"Slurm refused the jobs: {error}\nMend --slurm-option. If the cluster limits a job's "
+            "time or the number of jobs, give --slurm-option time=MINUTES or --slurm-jobs."
+        ) from None
 
 
 def _queued(name: str, logs: Path) -> set[Job]:
@@ -162,8 +171,10 @@ def _queued(name: str, logs: Path) -> set[Job]:
         f"--user={os.getuid()}",
         "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED",
     ]
-    command = ["squeue", *chosen, "--array", "--noheader", "--format=%i"]
-    answer = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = ["squeue", *chosen, "--all", "--array", "--noheader", "--format=%i"]
+    # A default such as SQUEUE_PARTITION would hide jobs, whose work would then be done twice.
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
+    answer = subprocess.run(command, capture_output=True, text=True, check=False, env=plain)
     if answer.returncode:
         raise InputError(f"squeue failed: {answer.stderr.strip()}. Retry when Slurm answers.")
     lists = (logs / f"{job_id}_trainings.json" for job_id in answer.stdout.split())

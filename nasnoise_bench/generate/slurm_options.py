@@ -1,7 +1,7 @@
 """The options that users pass on to sbatch."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from nasnoise_bench.errors import InputError
@@ -12,6 +12,8 @@ _RESERVED = (
     *("array", "nodes", "ntasks", "ntasks_per_node", "wrap"),
     *("output", "error", "open_mode", "signal", "job_name"),
 )
+# The options whose SBATCH_ variable has another name.
+_VARIABLES = {"array": "ARRAY_INX", "mem": "MEM_PER_NODE", "time": "TIMELIMIT"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,29 @@ class SlurmOptions:
     jobs: int | None = None
     minutes: int | None = None
     sbatch: dict[str, str | bool] = field(default_factory=dict)
+
+    def resources(self, workers: int, device: str) -> dict[str, int | str | bool]:
+        """The user's options, with a core and a GPU for each worker unless they ask otherwise."""
+        # Without a count, srun may start a task on every hardware thread, each with the same work.
+        wanted = {"ntasks_per_node": 1}
+        if "cpus_per_gpu" not in self.sbatch:  # which sbatch refuses beside it
+            wanted["cpus_per_task"] = workers
+        own_gpus = any(key.startswith("gpus") for key in self.sbatch) or re.search(
+            r"\b(gpu|mps|shard)\b", str(self.sbatch.get("gres"))
+        )
+        if device == "cuda" and not own_gpus:
+            wanted["gpus_per_node"] = workers
+        return {**wanted, **self.sbatch}
+
+
+def submitting_environment(environment: Mapping[str, str], given: Iterable[str]) -> dict[str, str]:
+    """Slurm's settings, less those that would overrule the script's `given` options."""
+    ours = {f"SBATCH_{_VARIABLES.get(key, key.upper())}" for key in (*given, *_RESERVED, "time")}
+    return {
+        name: value
+        for name, value in environment.items()
+        if name.startswith(("SLURM_CONF", "SBATCH_")) and name not in ours
+    }
 
 
 def parse_options(jobs: int | None, texts: Iterable[str]) -> SlurmOptions:

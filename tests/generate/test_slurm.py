@@ -12,14 +12,15 @@ from submitit.core.utils import DelayedSubmission
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.slurm import size_array
-from nasnoise_bench.generate.slurm_options import SlurmOptions
+from nasnoise_bench.generate.slurm_options import SlurmOptions, parse_options
 
 COMMANDS = {
     "sbatch": """grep -q nowhere "$1" && { echo invalid partition >&2; exit 1; }
         echo >> "$CLUSTER/count"; id=$(($(wc -l < "$CLUSTER/count")))
+        env | grep ^SBATCH_ > "$CLUSTER/settings"
         cp "$1" "$CLUSTER/$id.sh"; echo Submitted batch job $id""",
     "srun": 'shift 5; exec "$@"',
-    "squeue": 'cat "$CLUSTER/queue"',
+    "squeue": '[ -n "$SQUEUE_PARTITION" ] || cat "$CLUSTER/queue"',
     "scontrol": 'echo "$@" > "$CLUSTER/control"',
 }
 
@@ -90,10 +91,46 @@ def test_a_job_that_is_warned_stores_its_rows_and_requeues_itself(
 
 def test_gpu_jobs_are_submitted_from_a_machine_without_one(cluster, command, nasnoise, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    sent = nasnoise(*command(cluster.folder / "table", 2), "--slurm", "--device", "cuda").json
-    share = DelayedSubmission.load(f"{sent['logs']}/1_submitted.pkl").function
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
+    sent = nasnoise(*command(cluster.folder / "table", 2), "--slurm", "--device", "cuda")
+    assert "This PyTorch has no CUDA" in sent.err
+    share = DelayedSubmission.load(f"{sent.json['logs']}/1_submitted.pkl").function
     assert (share.maker.engine, share.maker.device, share.stack) == ("torch-cuda", "cuda", 5)
-    assert cluster.flags(1)["gpus-per-node"] == "2"
+    flags = cluster.flags(1)
+    assert [flags[f"{what}-per-node"] for what in ("gpus", "ntasks")] == ["2", "1"]
+    assert "\nexport SRUN_CPUS_PER_TASK=" in (cluster.folder / "1.sh").read_text()
+    with pytest.raises(InputError, match="finds no GPU"):
+        share()
+
+
+@pytest.mark.parametrize(
+    ("option", "added"),
+    [
+        ("gres=gpu:a100:2", {"cpus_per_task": 2}),
+        ("gres=scratch:50G,gpu:2", {"cpus_per_task": 2}),
+        ("gpus-per-task=2", {"cpus_per_task": 2}),
+        ("gres=scratch:50G", {"cpus_per_task": 2, "gpus_per_node": 2}),
+        ("cpus-per-gpu=4", {"gpus_per_node": 2}),
+        ("cpus-per-task=8", {"gpus_per_node": 2}),
+    ],
+)
+def test_cores_and_gpus_are_asked_for_once(option, added):
+    options = parse_options(None, [option])
+    assert options.resources(2, "cuda") == {"ntasks_per_node": 1, **added, **options.sbatch}
+
+
+def test_the_shell_s_defaults_neither_overrule_options_nor_hide_jobs(
+    cluster, command, nasnoise, monkeypatch
+):
+    for name in ("PARTITION", "TIMELIMIT", "JOB_NAME", "MEM_PER_NODE", "ACCOUNT"):
+        monkeypatch.setenv(f"SBATCH_{name}", "1")
+    monkeypatch.setenv("SQUEUE_PARTITION", "cpu")
+    options = ["--slurm-option", "partition=gpu", "--slurm-option", "mem=8G"]
+    submit = [*command(cluster.folder / "table"), "--slurm", *options]
+    assert nasnoise(*submit).json["jobs"] == ["1"]
+    assert (cluster.folder / "settings").read_text() == "SBATCH_ACCOUNT=1\n"
+    (cluster.folder / "queue").write_text("1\n")
+    assert nasnoise(*submit).json["queued"] == 12
 
 
 def test_the_array_is_sized_from_the_cost():
