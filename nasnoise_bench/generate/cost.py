@@ -1,9 +1,11 @@
 """What a list of jobs will cost here, from timing a few steps of a few of them."""
 
 import random
+import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,9 +42,12 @@ def estimate(maker: RowMaker, jobs: Sequence[Job], speedup: float = 1) -> Cost:
     batches = maker.stream(replicate, made_steps).batches(range(made_steps))
     steps = schedule.epochs * schedule.steps_per_epoch
     stream_seconds = (time.process_time() - start) * steps / made_steps
-    streams = len({job.replicate._replace(init_seed=0) for job in jobs})
-    if patches and maker.device == "cpu" and speedup == 1:  # Only a GPU keeps these.
-        streams = len(jobs)
+    sharing = jobs
+    if patches:  # Only a GPU keeps these, and only for the networks that it stacks.
+        on_gpu = maker.device == "cuda" or speedup != 1
+        sharing = [job for job in jobs if on_gpu and not maker.baseline(job.arch)]
+    shared = {job.replicate._replace(init_seed=0) for job in sharing}
+    streams = len(shared) + len(jobs) - len(sharing)
 
     timer = _Timer(maker, (batches[0][:timed_steps], batches[1][:timed_steps]), scored)
     named = Counter(job.arch for job in jobs if maker.baseline(job.arch))
@@ -87,13 +92,28 @@ class _Timer:
         shown = np.concatenate(images[:2])
         classes = self.scored[0].reference.shape[1] + 1
         softmax = np.zeros((len(shown), classes, *shown.shape[2:]), np.float32)
-        network.train(images[:1], labels[:1], 0.0)
-        start = clock()
-        network.train(images, labels, 0.0)
-        trained = clock()
-        network.predict(shown, softmax)
-        step, window = (trained - start) / len(images), (clock() - trained) / len(shown)
+        with _one_thread():
+            network.train(images[:1], labels[:1], 0.0)
+            start = clock()
+            network.train(images, labels, 0.0)
+            trained = clock()
+            network.predict(shown, softmax)
+            step, window = (trained - start) / len(images), (clock() - trained) / len(shown)
         windows = list(map(count_windows, self.scored))
         checks = sum(e <= schedule.epochs - schedule.averaged_epochs for e in schedule.checkpoints)
         predicted = schedule.averaged_epochs * sum(windows) + checks * windows[0]
         return schedule.epochs * schedule.steps_per_epoch * step + predicted * window
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """As in a worker. On a large login node, PyTorch's waiting threads would count as work."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,34 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nasnoise_bench.generate import cost
+from nasnoise_bench.generate.cohort import Choices, row_maker_for
+from nasnoise_bench.generate.plan import grid
+from nasnoise_bench.store import Job
+from nasnoise_bench.training.baselines import built_in
+from nasnoise_bench.training.torch_engine import TorchNetwork
+
+
+@pytest.mark.parametrize(
+    ("patches", "speedup", "streams"), [(False, 1, 2), (True, 1, 6), (True, 50, 2 + 2)]
+)
+def test_batches_count_each_time_that_they_are_made(
+    scans, profile, tmp_path, patches, speedup, streams
+):
+    text = profile.read_text()
+    (tmp_path / "p.toml").write_text(text.replace("[16, 16]", "[16, 16]\npatches = true"))
+    maker = row_maker_for(None, scans, Choices(profile=tmp_path / "p.toml" if patches else profile))
+    maker = replace(maker, baselines=(built_in("nnunet"),))
+    jobs = [Job(arch, cell) for arch in ("dI-uI", "dV-uI", "nnunet") for cell in grid([0], [0, 1])]
+    assert cost.estimate(maker, jobs, speedup).streams == streams
+
+
+def test_pytorch_is_timed_on_one_thread_as_a_worker_runs_it(finished, scans, monkeypatch):
+    threads, timed_on = [64], []
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads[-1])
+    monkeypatch.setattr(torch, "set_num_threads", threads.append)
+    monkeypatch.setattr(TorchNetwork, "train", lambda *arguments: timed_on.append(threads[-1]))
+    cost.estimate(row_maker_for(finished, scans, engine="torch"), [Job("dI-uI", grid()[0])])
+    assert (set(timed_on), threads[-1]) == ({1}, 64)
