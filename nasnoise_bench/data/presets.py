@@ -17,7 +17,7 @@ class Preset:
     modalities: tuple[str, ...]
     paired: bool = False  # cases 2k - 1 and 2k are one subject
     left_out: tuple[int, ...] = ()
-    copies: tuple[tuple[str, str], ...] = ()  # a case, and the earlier one whose image it repeats
+    copies: tuple[tuple[int, int], ...] = ()  # a case, and the earlier one whose image it repeats
 
     def number(self, case_id: str) -> int | None:
         match = re.fullmatch(self.case_pattern, case_id, re.IGNORECASE)
@@ -27,7 +27,10 @@ class Preset:
         number = self.number(case_id)
         if self.paired and number:
             return f"subject_{(number + 1) // 2:03d}"
-        return dict(self.copies).get(case_id, case_id)
+        for copy, original in self.copies:
+            if number == copy:  # Spelt as this case is, since its letter case may be any.
+                return case_id.removesuffix(str(copy)) + str(original)
+        return case_id
 
 
 PRESETS = {
@@ -41,7 +44,7 @@ PRESETS = {
             "CC BY-NC-SA 4.0",
             ("right ventricle", "myocardium", "left ventricle"),
             ("cine MRI",),
-            copies=(("patient076", "patient074"),),
+            copies=((76, 74),),
         ),
         Preset(
             "hippocampus",
@@ -70,7 +73,7 @@ PRESETS = {
 def subject_by_name(case_id: str) -> str:
     """Outside a preset too, these names tell which cases are of one person."""
     if frame := re.fullmatch(r"(patient[0-9]+)_frame[0-9]+", case_id, re.IGNORECASE):
-        return frame[1].lower()  # ACDC, as nnU-Net converts it
+        return PRESETS["acdc"].subject(frame[1].lower())  # ACDC, as nnU-Net converts it
     return PRESETS["hippocampus"].subject(case_id)
 
 
