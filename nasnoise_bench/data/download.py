@@ -52,7 +52,7 @@ def download(
         with FileLock(work / "lock", timeout=0):
             _fetch(BASE_URL + file_name, archive, progress)
             _verify(archive, md5)
-            _unpack(archive, work / "unpacked").replace(folder)
+            _move(_unpack(archive, work / "unpacked"), folder)
     except Timeout:
         raise InputError(f"Another command is downloading to {folder}. Wait for it.") from None
     shutil.rmtree(work)
@@ -138,6 +138,15 @@ def _unpack(archive: Path, target: Path) -> Path:
         raise InputError(f"{archive} was not unpacked: {error}. Remove it, and retry.") from None
     inside = list(target.iterdir())
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else target
+
+
+def _move(unpacked: Path, folder: Path) -> None:
+    if not folder.exists():
+        unpacked.replace(folder)
+        return
+    # It is filled and not replaced, since it may be a mount point or a shell's current folder.
+    for entry in list(unpacked.iterdir()):
+        shutil.move(entry, folder)
 
 
 def _checked_members(tar: tarfile.TarFile) -> list[tarfile.TarInfo]:

@@ -3,6 +3,7 @@ import io
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +76,13 @@ def test_download_names_the_licence_and_overwrites_nothing(run, server):
     assert "CC BY-SA 4.0" in run().out
     assert "is not an empty folder" in run().err
     assert server.starts == [0]
+
+
+def test_a_download_into_the_current_folder_shows_there(run, tmp_path, monkeypatch):
+    (tmp_path / "out").mkdir()
+    monkeypatch.chdir(tmp_path / "out")
+    assert run().code == 0
+    assert Path("imagesTr/a.nii").exists()
 
 
 def test_cut_connections_resume(run, server):
