@@ -1,4 +1,5 @@
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
@@ -54,6 +55,17 @@ def test_the_seed_decides_weights_and_dropout(finished, scans, own):
     rows = [maker(Job("a", Replicate(0, 0, seed, 0, 0))) for seed in (0, 0, 1)]
     assert rows[0].same_results(rows[1]) and not rows[0].same_results(rows[2])
     assert torch.equal(state, torch.get_rng_state())
+
+
+def test_a_file_imports_the_modules_beside_it_and_cannot_end_the_command(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "my_own_blocks.py").write_text(OWN)
+    (tmp_path / "nets.py").write_text("from my_own_blocks import tiny")
+    baseline = parse_baseline(f"mine={tmp_path}/nets.py:tiny")
+    assert baseline.factory()(1, 3, (8, 8))(torch.zeros(1, 1, 8, 8)).shape == (1, 3, 8, 8)
+    (tmp_path / "nets.py").write_text("raise SystemExit(0)")
+    with pytest.raises(InputError, match=r"cannot be loaded .*SystemExit"):
+        baseline.factory()
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

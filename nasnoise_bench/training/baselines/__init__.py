@@ -3,8 +3,10 @@
 import pkgutil
 import re
 import runpy
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from nasnoise_bench.errors import InputError, require_extra
@@ -37,9 +39,12 @@ class Baseline:
         place, _, function = self.source.rpartition(":")
         try:
             if place.endswith(".py"):
+                # For the modules beside it. Last, so that they hide no installed package.
+                if (folder := str(Path(place).parent)) not in sys.path:
+                    sys.path.append(folder)
                 return runpy.run_path(place)[function]
             return pkgutil.resolve_name(self.source)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # A script may parse arguments when it loads.
             raise InputError(
                 f"The baseline {self.name} cannot be loaded from {self.source} "
                 f"({type(error).__name__}: {error}). Mend that, or check the names."
