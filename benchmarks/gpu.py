@@ -17,7 +17,7 @@ from nasnoise_bench.data.arrays import BatchStream
 from nasnoise_bench.data.phantom import write_phantom
 from nasnoise_bench.generate.cohort import Choices, row_maker_for
 from nasnoise_bench.generate.row_maker import RowMaker
-from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.replicates import FOLDS, Replicate
 from nasnoise_bench.space import get_space
 from nasnoise_bench.training.cuda import has_mixed_precision
 from nasnoise_bench.training.stack import DeviceStream, Member, train_stack
@@ -31,7 +31,7 @@ def compare(maker: RowMaker, archs: tuple[str, ...], size: int) -> None:
     """Both get finished batches, and one training that is not timed, to start the libraries."""
     schedule, device = maker.profile.schedule, maker.device
     members = []
-    for replicate in map(Replicate.standard, range(size)):
+    for replicate in (Replicate.of_cell(*divmod(number, FOLDS)) for number in range(size)):
         stream, scored = maker.inputs(replicate)
         made = BatchStream(*stream.batches(range(schedule.epochs * schedule.steps_per_epoch)), "")
         members.append(Member(DeviceStream(made, device, True), scored, replicate.init_seed))
