@@ -25,6 +25,7 @@ Evaluator::Evaluator(std::shared_ptr<const Space> space,
       budget_(budget),
       sign_(minimize ? -1 : 1) {
   if (cells == 0) throw std::invalid_argument("an evaluation needs a training");
+  archive_.max_load_factor(0.25);  // Most lookups miss, and an empty bucket ends one at once.
 }
 
 double Evaluator::score(const std::string& name) {

@@ -10,6 +10,7 @@ namespace nasnoise::search {
 namespace {
 
 constexpr std::size_t kMaxCounts = 10'000'000;
+constexpr double kNever = -1;  // below any similarity
 constexpr double kTied = 1 - 1e-6;
 // Sums are kept up to date one member at a time, so an entropy of 0 comes with rounding errors.
 constexpr double kNoEntropy = 1e-3;
@@ -78,14 +79,18 @@ std::vector<Subset> Linkage::tree(Generator& generator) const {
   std::vector<Subset> subsets;
   subsets.reserve(2 * size);
   std::vector<std::size_t> chain;
+  chain.reserve(size);
   while (open.size() > 1) {
     if (chain.empty()) chain.push_back(open.front());
     const std::size_t last = chain.back();
     const std::size_t previous = chain.size() > 1 ? chain[chain.size() - 2] : size;
     double* const row = &similarities[last * size];
     std::size_t nearest = previous;
+    double most = previous < size ? row[previous] : kNever;
+    row[last] = kNever;
     for (std::size_t other : open) {
-      if (other != last && (nearest == size || row[other] > row[nearest])) nearest = other;
+      nearest = row[other] > most ? other : nearest;
+      most = std::max(most, row[other]);
     }
     if (nearest != previous) {
       chain.push_back(nearest);
@@ -95,16 +100,19 @@ std::vector<Subset> Linkage::tree(Generator& generator) const {
     std::erase(open, previous);
     Subset &merged = clusters[last], &absorbed = clusters[previous];
     // A subset is listed when it becomes a child, which leaves out the root.
-    if (row[previous] < kTied) {
-      subsets.push_back(merged);
-      subsets.push_back(absorbed);
-    }
+    const bool listed = row[previous] < kTied;
     const double share = static_cast<double>(absorbed.size()) / (merged.size() + absorbed.size());
     for (std::size_t other : open) {
       row[other] += share * (similarities[previous * size + other] - row[other]);
       similarities[other * size + last] = row[other];
     }
-    merged.insert(merged.end(), absorbed.begin(), absorbed.end());
+    Subset parent(merged.size() + absorbed.size());
+    std::ranges::copy(absorbed, std::ranges::copy(merged, parent.begin()).out);
+    if (listed) {
+      subsets.push_back(std::move(merged));
+      subsets.push_back(std::move(absorbed));
+    }
+    merged = std::move(parent);
   }
   generator.shuffle(subsets);
   std::ranges::stable_sort(subsets, {}, [](const Subset& subset) { return subset.size(); });

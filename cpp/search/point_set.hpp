@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "space.hpp"
 
@@ -12,9 +13,15 @@ class PointSet {
  public:
   explicit PointSet(std::size_t variables) : columns_(variables), compared_(variables, -1) {}
 
-  void clear() {
-    for (auto& column : columns_) column.clear();
-    matches_.clear();
+  // Becomes some points of another set.
+  void assign(const PointSet& all, std::span<const std::size_t> chosen) {
+    const auto pick = [&](const std::vector<std::int16_t>& from, std::vector<std::int16_t>& to) {
+      to.resize(chosen.size());
+      for (std::size_t i = 0; i < chosen.size(); ++i) to[i] = from[chosen[i]];
+    };
+    for (std::size_t v = 0; v < columns_.size(); ++v) pick(all.columns_[v], columns_[v]);
+    pick(all.matches_, matches_);
+    compared_ = all.compared_;
   }
 
   void add(const Genotype& point) {

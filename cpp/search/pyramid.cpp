@@ -45,6 +45,7 @@ void Pyramid::add(const Genotype& genotype, std::size_t height) {
 
 void Pyramid::mix(Solution& solution, Level& level, Judge& judge, Generator& generator) {
   if (!level.subsets) level.subsets = level.linkage.tree(generator);
+  Solution candidate;  // outside the loop, which so reuses its memory
   for (const Subset& subset : *level.subsets) {
     // In a converged level, looking for a donor in vain would take most of the time.
     const auto agreed = [&](std::size_t v) {
@@ -53,12 +54,12 @@ void Pyramid::mix(Solution& solution, Level& level, Judge& judge, Generator& gen
     if (std::ranges::all_of(subset, agreed)) continue;
     const Genotype* donor = find_donor(level.members, solution.genotype, subset, generator);
     if (!donor) continue;
-    Genotype changed = solution.genotype;
+    Genotype& changed = candidate.genotype = solution.genotype;
     for (std::size_t variable : subset) changed[variable] = (*donor)[variable];
     const bool is_elitist = solution.genotype == judge.elitist().genotype;
-    Solution candidate = judge.assess(std::move(changed));
+    candidate = judge.assess(std::move(changed));
     const double advantage = judge.advantage(candidate, solution);
-    if (advantage > 0 || (advantage == 0 && !is_elitist)) solution = std::move(candidate);
+    if (advantage > 0 || (advantage == 0 && !is_elitist)) std::swap(solution, candidate);
   }
 }
 

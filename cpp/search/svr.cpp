@@ -29,6 +29,7 @@ Svr::Svr(const std::vector<int>& cardinalities, Kernel kernel)
   const double spread = ones * (1 - ones / static_cast<double>(features));
   const double gamma = spread > 0 ? 1 / spread : 1;
   for (double matches = 0; matches <= ones; ++matches) {
+    // Rounded as the cached rows are, so that solver and predictions agree.
     kernel_by_matches_.push_back(
         static_cast<float>(kernel == Kernel::kRbf ? portable_exp(-2 * gamma * (ones - matches))
                                                   : portable_tanh(gamma * matches)));
@@ -66,7 +67,8 @@ const std::vector<float>& Svr::kernel_row(std::size_t point) {
     cached_ += weights_.size() - next;
     row.resize(weights_.size());
     if (next == 0) {
-      for (int matches : points_.matches(genotype)) row[next++] = kernel_by_matches_[matches];
+      for (int matches : points_.matches(genotype))
+        row[next++] = static_cast<float>(kernel_by_matches_[matches]);
     }
     // A kept row lacks only the few points that came since.
     for (; next < row.size(); ++next) {
@@ -166,12 +168,13 @@ bool Svr::improve_a_pair() {
 
 void Svr::keep_solution() {
   support_weights_.clear();
-  supports_.clear();
+  std::vector<std::size_t> supports;
   for (std::size_t i = 0; i < weights_.size(); ++i) {
     if (weights_[i] == 0) continue;
     support_weights_.push_back(weights_[i]);
-    supports_.add(genotypes_[i]);
+    supports.push_back(i);
   }
+  supports_.assign(points_, supports);
 }
 
 void Svr::fit(std::span<const double> targets) {

@@ -27,7 +27,7 @@ class Svr {
   void keep_solution();
 
   // On one-hot inputs a kernel depends only on the number of variables that match.
-  std::vector<float> kernel_by_matches_;
+  std::vector<double> kernel_by_matches_;
   std::vector<Genotype> genotypes_;
   PointSet points_, supports_;
   std::vector<std::vector<float>> kernel_rows_;  // filled on demand
