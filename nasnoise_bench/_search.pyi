@@ -49,6 +49,49 @@ class TableOracle(Oracle):
     def scores_of_names(self, names: list, /) -> NDArray[np.float64]: ...
     def scores_of_genotypes(self, genotypes: NDArray, /) -> NDArray[np.float64]: ...
 
+# A row for each canonical architecture.
+def features(names: Sequence[str], /) -> NDArray[np.float32]: ...
+def kin(names: Sequence[str], /) -> NDArray[np.uint64]: ...
+
+class Regression:
+    def __init__(
+        self,
+        weights: Sequence[float],
+        roots: Sequence[int],
+        features: NDArray,
+        rights: NDArray,
+        values: NDArray,
+        /,
+    ) -> None: ...
+    def predict(self, rows: NDArray, /) -> NDArray[np.float64]: ...
+
+class Stratum:
+    def __init__(
+        self, lowest_mean: float, sensitivity: float, lasting: float, deviations: Sequence[float], /
+    ) -> None: ...
+
+class ReplicateEffect:
+    def __init__(self, shift: float, scale: float, /) -> None: ...
+
+class Surrogate:
+    # Its methods give a row for each name.
+    def __init__(
+        self,
+        mean: Regression,
+        spread: Regression,
+        seconds: Regression,
+        strata: Sequence[Stratum],
+        effects: Sequence[ReplicateEffect],
+        kin_shares: Sequence[float],
+        /,
+    ) -> None: ...
+    def means(self, names: Sequence[str], /) -> NDArray[np.float64]: ...
+    def scores_at(self, names: Sequence[str], luck: float, /) -> NDArray[np.float64]: ...
+    def simulate(self, names: Sequence[str], replicates: Sequence[int], /) -> NDArray: ...
+
+class SurrogateOracle(Oracle):
+    def __init__(self, surrogate: Surrogate, replicates: Sequence[int], /) -> None: ...
+
 class Evaluator:
     def __init__(
         self, space: Space, chain: Sequence[Oracle], cells: int, budget: int, minimize: bool, /

@@ -3,6 +3,7 @@
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -26,6 +27,8 @@ from nasnoise_bench.search import Run
 from nasnoise_bench.search.searchers import check_searcher, optimize_all
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store import Table, is_table, open_table
+from nasnoise_bench.surrogate.model import Surrogate
+from nasnoise_bench.surrogate.storage import fit_command, load_surrogate, surrogate_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,13 +42,15 @@ MAX_RUNS = 100_000
 class Benchmark(ABC):
     """Scores of architectures, by setup and replicate.
 
-    `setup` defaults to `default_setup`. `fallback` says what answers where the table cannot.
+    `setup` defaults to `default_setup`. `fallback` says what answers where the table cannot, and
+    defaults to `default_fallback`.
     """
 
     name: str
     space: Any
     minimize = False
     default_setup = "cv"
+    default_fallback = "error"
 
     def __init__(self) -> None:
         self._landscapes: dict[tuple[str | None, int, str | None], Landscape] = {}
@@ -79,6 +84,10 @@ class Benchmark(ABC):
     def content_hash(self, fallback: str | None = None) -> str:
         """Names the rows that answers under this fallback come from."""
 
+    def surrogate_hash(self, fallback: str | None = None) -> str | None:
+        """Names the surrogate that answers under this fallback, if one does."""
+        return None
+
     def close(self) -> None:  # noqa: B027
         """End the processes of live training, if any were started."""
 
@@ -99,7 +108,8 @@ class Benchmark(ABC):
                     f"There is no fallback {fallback!r}. Choose one of: {', '.join(FALLBACKS)}."
                 )
             setup = self.default_setup if setup is None else setup
-            self._landscapes[key] = self._make_landscape(setup, replicate, fallback or "error")
+            fallback = fallback or self.default_fallback
+            self._landscapes[key] = self._make_landscape(setup, replicate, fallback)
         return self._landscapes[key]
 
     @abstractmethod
@@ -115,6 +125,8 @@ class TableBenchmark(Benchmark):
         self.name, self.space, self.table = table.name, get_space(table.info.space), table
         self._live = live
         self._scores: dict[bool, TableScores] = {}
+        if surrogate_file(table):
+            self.default_fallback = "surrogate"
 
     def to_pandas(self) -> "pd.DataFrame":
         return self.table.to_pandas()
@@ -122,8 +134,21 @@ class TableBenchmark(Benchmark):
     def content_hash(self, fallback: str | None = None) -> str:
         return self._scores_for(fallback).content_hash()
 
+    def surrogate_hash(self, fallback: str | None = None) -> str | None:
+        return self._surrogate.hash if (fallback or self.default_fallback) == "surrogate" else None
+
     def close(self) -> None:
         self._live.close()
+
+    @cached_property
+    def _surrogate(self) -> Surrogate:
+        if surrogate := load_surrogate(self.table):
+            return surrogate
+        then = ", and add --user-rows here" if self.table.shipped else ""
+        raise InputError(
+            f"{self.name} has no surrogate. Use the fallback error or train; or run "
+            f"`{fit_command(self.table)}`{then}."
+        )
 
     def _scores_for(self, fallback: str | None) -> TableScores:
         table = self._live.table if fallback == "train" else self.table
@@ -132,10 +157,9 @@ class TableBenchmark(Benchmark):
         return self._scores[table.user_rows]
 
     def _make_landscape(self, setup: str, replicate: int, fallback: str) -> Landscape:
-        if fallback == "surrogate":
-            raise InputError(f"{self.name} has no surrogate. Use the fallback error or train.")
         train = self._live.train if fallback == "train" else None
-        return TableLandscape(self._scores_for(fallback), setup, replicate, train)
+        surrogate = self._surrogate if fallback == "surrogate" else None
+        return TableLandscape(self._scores_for(fallback), setup, replicate, train, surrogate)
 
 
 class ImportedBenchmark(Benchmark):

@@ -12,7 +12,10 @@ Table = Annotated[
 ]
 Fallback = Annotated[
     str | None,
-    typer.Option(help="Where the table lacks a training: error, surrogate or train."),
+    typer.Option(
+        help="Where the table lacks a training: error, surrogate or train. "
+        "[default: surrogate if the table has one, else error]"
+    ),
 ]
 Data = Annotated[
     Path | None,
@@ -62,11 +65,15 @@ def query(
         answer = bench.query(arch, setup, replicate, fallback)
     setup = setup or bench.default_setup
     content_hash = bench.content_hash(fallback)
+    surrogate_hash = bench.surrogate_hash(fallback) if "surrogate" in answer.sources else None
     if as_json:
         context = {"setup": setup, "replicate": replicate, "table": bench.name}
-        print_json(asdict(answer) | context | {"content_hash": content_hash})
+        hashes = {"content_hash": content_hash, "surrogate_hash": surrogate_hash}
+        print_json(asdict(answer) | context | hashes)
         return
     print(f"{answer.arch}: {answer.score:.4f} ({setup}, replicate {replicate})")
     for value, source in zip(answer.values, answer.sources, strict=True):
         print(f"  {value:.4f}  {source}")
     print(f"Table {bench.name}, content hash {content_hash}")
+    if surrogate_hash:
+        print(f"Values from the surrogate ({surrogate_hash}) are simulated, not trained.")

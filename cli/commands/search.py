@@ -157,4 +157,8 @@ def _print_remarks(runs: Sequence["Run"]) -> None:
         print(f"{skipped:,} proposals had no score in these results, and were skipped at no cost.")
     if any(run.independent_score is None for run in runs):
         print("A dash means that the table lacks the trainings for that score.")
+    if simulated := sum(run.independent_source == "surrogate" for run in runs):
+        print(f"{simulated} of {len(runs)} independent scores are simulated by the surrogate.")
     print(f"Content hash of the table: {runs[-1].content_hash}")
+    if runs[-1].surrogate_hash:
+        print(f"Hash of the surrogate: {runs[-1].surrogate_hash}")

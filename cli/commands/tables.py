@@ -70,14 +70,19 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
     from nasnoise_bench.store import open_table
     from nasnoise_bench.store.coverage import name_replicates, working_options
     from nasnoise_bench.store.summary import summarise
+    from nasnoise_bench.surrogate.storage import load_surrogate
 
-    found = summarise(open_table(table))
+    opened = open_table(table)
+    found, surrogate = summarise(opened), load_surrogate(opened)
+    fitted = surrogate and {"hash": surrogate.hash, "trainings": surrogate.trainings}
     if as_json:
-        print_json(asdict(found))
+        print_json(asdict(found) | {"surrogate": fitted})
         return
     standard, complete = found.standard_trainings, found.complete_replicates
     partly = f"no; every network has {name_replicates(complete)}" if complete else "no"
     searchable = "; ".join(working_options(complete)) or "--fallback train --data SCANS"
+    if surrogate:
+        searchable = "any setup and replicate; the surrogate simulates what is missing"
     samples = (
         f"{name} {size.architectures:,}"
         + f" of {size.planned:,}" * (size.architectures < size.planned)
@@ -100,6 +105,9 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
             for label in ("statuses", "engines", "hardware")
         },
         "content hash": found.content_hash,
+        "surrogate": "{hash}, fitted on {trainings:,} trainings".format_map(fitted)
+        if fitted
+        else "",
     }
     for label, text in lines.items():
         print(f"{label:<15}{''.join(filter(str.isprintable, text)) or 'none'}")
@@ -122,12 +130,17 @@ def verify(
     """
     from nasnoise_bench.store import open_table
     from nasnoise_bench.store.verify import verify as check
+    from nasnoise_bench.surrogate.storage import load_surrogate
 
     if (retrain is None) != (data is None):
         raise InputError("Retraining needs both --retrain N and --data DIR. Give both or neither.")
     opened = open_table(table)
     verdict = check(opened)
     problems, again = list(verdict.problems), None
+    try:
+        load_surrogate(opened)
+    except InputError as error:
+        problems.append(str(error))
     if retrain is not None and data is not None and problems:
         notice("Nothing is retrained until the problems are mended.")
     elif retrain is not None and data is not None:

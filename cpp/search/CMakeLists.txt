@@ -1,11 +1,11 @@
 add_library(nasnoise_search STATIC
-  evaluator.cpp gomea.cpp linkage.cpp local_search.cpp pyramid.cpp random_search.cpp sagomea.cpp
-  searchers.cpp space.cpp svr.cpp table.cpp tpe.cpp)
+  evaluator.cpp features.cpp gomea.cpp linkage.cpp local_search.cpp pyramid.cpp random_search.cpp
+  regression.cpp sagomea.cpp searchers.cpp space.cpp surrogate.cpp svr.cpp table.cpp tpe.cpp)
 target_include_directories(nasnoise_search PUBLIC .)
 
 if(NASNOISE_PYTHON)
   # Without link-time optimisation, which would double the build and speed up nothing.
-  pybind11_add_module(_search NO_EXTRAS bindings.cpp)
+  pybind11_add_module(_search NO_EXTRAS bindings.cpp surrogate_bindings.cpp)
   target_link_libraries(_search PRIVATE nasnoise_search)
   install(TARGETS _search DESTINATION nasnoise_bench)
 endif()

@@ -1,7 +1,5 @@
 // The extension nasnoise_bench._search. Its stub describes it.
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+#include "bindings.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,9 +14,6 @@ namespace py = pybind11;
 using namespace nasnoise::search;
 
 namespace {
-
-template <typename T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 class PythonOracle : public Oracle {
  public:
@@ -166,6 +161,8 @@ PYBIND11_MODULE(_search, module) {
       .def("query", &query)
       .def("scores_of_names", &scores_of_names)
       .def("scores_of_genotypes", &scores_of_genotypes);
+
+  bind_surrogate(module);
 
   py::class_<Evaluator>(module, "Evaluator")
       .def(py::init<std::shared_ptr<const Space>, std::vector<std::shared_ptr<const Oracle>>,

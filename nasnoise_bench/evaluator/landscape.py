@@ -40,6 +40,7 @@ class Landscape(ABC):
     minimize = False
     setup: str | None = None
     replicate: int | None = None
+    surrogate_hash: str | None = None
 
     @abstractmethod
     def key(self, point: Point) -> str:
@@ -57,8 +58,12 @@ class Landscape(ABC):
         return False
 
     def held_out(self, arch: str) -> tuple[float | None, float | None]:
-        """The independent and the test score, from stored rows alone. Searchers never call it."""
+        """The independent and the test score, without any training. Searchers never call it."""
         return None, None
+
+    def independent_source(self, arch: str) -> str:
+        """Where the independent score comes from, if there is one."""
+        return "table"
 
     def content_hash(self) -> str | None:
         return None

@@ -23,16 +23,25 @@ from nasnoise_bench.replicates import Replicate, setup_cells
 from nasnoise_bench.space import Block, Move, Space, canonical, genotype_of, get_space
 from nasnoise_bench.space.genotype import CELLS
 from nasnoise_bench.store import Row
+from nasnoise_bench.surrogate.model import Surrogate
 
 # Trains an architecture on some cells, and returns their stored rows in that order.
 Train = Callable[[str, Sequence[Replicate]], Sequence[Row]]
 
 
 class TableLandscape(Landscape):
-    def __init__(self, scores: TableScores, setup: str, replicate: int, train: Train | None):
+    def __init__(
+        self,
+        scores: TableScores,
+        setup: str,
+        replicate: int,
+        train: Train | None = None,
+        surrogate: Surrogate | None = None,
+    ) -> None:
         cells = setup_cells(setup, replicate)
         self.setup, self.replicate, self.cells = setup, replicate, len(cells)
-        self._scores = scores
+        self._scores, self._surrogate = scores, surrogate
+        self.surrogate_hash = surrogate.hash if surrogate else None
         self._space = get_space(scores.table.info.space)
         self._table = scores.oracle(cells)
         self._all_stored = ("table",) * len(cells)
@@ -42,10 +51,18 @@ class TableLandscape(Landscape):
         last = partial(_train, scores, setup, train) if train else partial(_refuse, scores, setup)
         self.chain = [
             self._table,
+            *([surrogate.oracle(cells)] if surrogate else []),
             _search.PythonOracle(lambda arch, missing: last(arch, [cells[i] for i in missing])),
         ]
 
     def key(self, point: Point) -> str:
+        key = self._name(point)
+        # A surrogate would answer for any network, also far outside the space that it knows.
+        if self._surrogate and self._space.enumerable and not self._scores.is_baseline(key):
+            _check_member(self._scores, key)
+        return key
+
+    def _name(self, point: Point) -> str:
         if isinstance(point, str):
             if point.isascii() and not all(map(math.isnan, self._table.query(point)[1])):
                 return point
@@ -81,13 +98,22 @@ class TableLandscape(Landscape):
         return scores
 
     def held_out(self, arch: str) -> tuple[float | None, float | None]:
-        independent, _ = self._scores.oracle(self._independent).query(arch)
+        stored = self._scores.oracle(self._independent)
+        independent, _ = stored.query(arch)
         if math.isnan(independent):
-            return None, None
+            if not self._surrogate or self._scores.is_baseline(arch):
+                return None, None
+            chain, cells = [stored, self._surrogate.oracle(self._independent)], self._independent
+            once = _search.Evaluator(self.space, chain, len(cells), len(cells), False)
+            return once.score(arch), None
         # With fewer test subjects than groups, some cells have none to score.
         _, tested = self._scores.test_oracle(self._independent).query(arch)
         tested = tuple(value for value in tested if not math.isnan(value))
         return independent, math.fsum(tested) / len(tested) if tested else None
+
+    def independent_source(self, arch: str) -> str:
+        stored, _ = self._scores.oracle(self._independent).query(arch)
+        return "surrogate" if math.isnan(stored) else "table"
 
     def content_hash(self) -> str:
         return self._scores.content_hash()

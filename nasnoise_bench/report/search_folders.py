@@ -22,6 +22,7 @@ class Searches:
     table: str
     runs: pd.DataFrame  # a row for each run and budget
     sources: dict[str, int]  # of the trainings
+    simulated: bool  # whether a surrogate gave any score, in the search or after it
 
 
 def read_searches(folders: Sequence[str | Path], *, partitioned: bool = True) -> Searches:
@@ -58,7 +59,8 @@ def read_searches(folders: Sequence[str | Path], *, partitioned: bool = True) ->
         parts.append(rows.assign(landscape=replicate // FOLDS if grouped else replicate))
     sources = pd.DataFrame(summary["sources"].tolist()).sum()
     counts = {str(name): int(count) for name, count in sources.items() if count}
-    return Searches(names[0], pd.concat(parts, ignore_index=True), counts)
+    simulated = "surrogate" in counts or summary["simulated"].any()
+    return Searches(names[0], pd.concat(parts, ignore_index=True), counts, simulated)
 
 
 def _read(folder: Path) -> tuple[str, pd.DataFrame, pd.DataFrame]:
@@ -73,6 +75,8 @@ def _read(folder: Path) -> tuple[str, pd.DataFrame, pd.DataFrame]:
             summary = pd.DataFrame(document["runs"])[
                 ["algorithm", "setup", "replicate", "seed", "run", "budget", "sources"]
             ].astype({"budget": int})
+            sources = (run.get("independent_source") for run in document["runs"])
+            summary["simulated"] = [source == "surrogate" for source in sources]
             trajectory = pd.read_parquet(trajectory_file, columns=["run", "trainings", *_SCORES])
             if set(summary["run"]) != set(trajectory["run"]):
                 raise ValueError("its two files hold different runs")

@@ -44,7 +44,7 @@ def write_runs(runs: Sequence[Run], folder: str | Path, table: str = "function")
 
 
 def trajectory_frame(runs: Sequence[Run]) -> "pd.DataFrame":
-    """One row an evaluation. The last four columns describe the best architecture so far."""
+    """One row an evaluation. The last five columns describe the best architecture so far."""
     import pandas as pd
 
     return pd.concat([pd.DataFrame(_columns(run)) for run in runs], ignore_index=True)
@@ -68,4 +68,5 @@ def _columns(run: Run) -> dict[str, object]:
         "search_score": trajectory.scores[elitists],
         "independent_score": independent,
         "test_score": test,
+        "independent_source": [run.held_out_sources.get(arch) for arch in best_archs],
     }

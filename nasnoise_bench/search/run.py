@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from nasnoise_bench.evaluator import Evaluator, Trajectory
 
@@ -14,7 +14,8 @@ class Run:
     """`arch` is the first architecture with the best search score.
 
     `independent_score` is its mean over trainings that the search could not see, and `test_score`
-    what those trainings scored on the test subjects. Both are None unless the rows are stored.
+    what those trainings scored on the test subjects. Both are None unless the rows are stored, but
+    under the fallback `surrogate` that fills in the first; `independent_source` then says so.
     """
 
     arch: str
@@ -38,6 +39,9 @@ class Run:
     trajectory: Trajectory = field(compare=False, repr=False)
     # The independent and test score of each architecture that was the best for a while.
     held_out: Mapping[str, HeldOut] = field(compare=False, repr=False)
+    held_out_sources: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    independent_source: str | None = None
+    surrogate_hash: str | None = None
 
     @classmethod
     def of(cls, evaluator: Evaluator, algorithm: str, seed: int = 0, run: int = 0) -> "Run":
@@ -48,6 +52,8 @@ class Run:
         elitists = trajectory.elitists.tolist()
         leaders = (trajectory.archs[index] for index in dict.fromkeys(elitists))
         held_out = {arch: landscape.held_out(arch) for arch in leaders}
+        scored = (arch for arch, scores in held_out.items() if scores[0] is not None)
+        held_out_sources = {arch: landscape.independent_source(arch) for arch in scored}
         arch = trajectory.archs[elitists[-1]]
         seconds = float(trajectory.seconds[-1])
         return cls(
@@ -71,8 +77,11 @@ class Run:
             content_hash=landscape.content_hash(),
             trajectory=trajectory,
             held_out=held_out,
+            held_out_sources=held_out_sources,
+            independent_source=held_out_sources.get(arch),
+            surrogate_hash=landscape.surrogate_hash,
         )
 
     def to_dict(self) -> dict[str, object]:
         """The figures without the trajectory, ready for JSON."""
-        return {k: v for k, v in vars(self).items() if k not in ("trajectory", "held_out")}
+        return {part.name: getattr(self, part.name) for part in fields(self) if part.repr}

@@ -46,7 +46,7 @@ def searching(searches: Searches, results: Results) -> Section:
     # One searcher at a time, since the curves need no tests between them.
     points = [p for _, rows in runs.groupby("searcher") for p in compare(rows).points]
     charts, indication = _charts(runs, points), ""
-    if "surrogate" in searches.sources:
+    if searches.simulated:
         indication = " This rests on a surrogate, and is an indication only."
         charts = [replace(c, caption=f"{c.caption} A surrogate gave some scores.") for c in charts]
 

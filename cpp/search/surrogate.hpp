@@ -1,0 +1,64 @@
+// Simulated trainings of any architecture, on the standard replicates.
+#pragma once
+
+#include <memory>
+
+#include "features.hpp"
+#include "oracle.hpp"
+#include "regression.hpp"
+
+namespace nasnoise::search {
+
+// The noise of the architectures whose predicted mean lies in one range.
+struct Stratum {
+  double lowest_mean;
+  double sensitivity;  // to a replicate's shift
+  double lasting;      // the share of the luck that is the same on every replicate
+  // Deviations from the mean, in spreads, at evenly spaced normal scores from -4 to 4.
+  std::vector<double> deviations;
+};
+
+// What all architectures share on one replicate.
+struct ReplicateEffect {
+  double shift, scale;
+};
+
+class Surrogate {
+ public:
+  struct Prediction {
+    double mean, spread, seconds;
+    const Stratum* stratum;
+  };
+
+  // `spread` takes the predicted mean first, and then the features. Of the luck that does not last,
+  // kin of each kind have `kin_shares` in common.
+  Surrogate(Regression mean, Regression spread, Regression seconds, std::vector<Stratum> strata,
+            std::vector<ReplicateEffect> effects, std::vector<double> kin_shares);
+
+  std::size_t replicates() const { return effects_.size(); }
+  Prediction predict(const std::vector<Cell>& cells) const;
+  // The score of a training whose luck is this many standard deviations of a normal distribution.
+  double score(const Prediction& prediction, std::size_t replicate, double luck) const;
+  // Fills in the missing trainings. They depend on nothing but the name and the replicate.
+  void simulate(const std::string& name, std::span<const std::size_t> replicates,
+                std::span<Training> trainings) const;
+
+ private:
+  Regression mean_, spread_, seconds_;
+  std::vector<Stratum> strata_;
+  std::vector<ReplicateEffect> effects_;
+  std::vector<double> kin_weights_;
+  double own_weight_;
+};
+
+class SurrogateOracle : public Oracle {
+ public:
+  SurrogateOracle(std::shared_ptr<const Surrogate> surrogate, std::vector<std::size_t> replicates);
+  void answer(const std::string& name, std::span<Training> trainings) const override;
+
+ private:
+  std::shared_ptr<const Surrogate> surrogate_;
+  std::vector<std::size_t> replicates_;
+};
+
+}  // namespace nasnoise::search

@@ -1,0 +1,88 @@
+"""Fitting a surrogate: score = mean + sensitivity × shift + spread × scale × deviation."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import STANDARD_REPLICATES
+from nasnoise_bench.surrogate import noise, regressions
+from nasnoise_bench.surrogate.model import Surrogate
+from nasnoise_bench.surrogate.observations import Observations
+
+Progress = Callable[[int, int], None]
+
+MAX_SEED = 2**32 - 1
+_PILOT_ROUNDS = 2
+# For weighting alone: this share of a residual is taken not to average out over trainings.
+_LASTING_GUESS = 0.3
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"{seed} is not a seed. Give a whole number from 0 to 2^32 - 1.")
+
+
+def fit(rows: Observations, seed: int = 0, progress: Progress = lambda *_: None) -> Surrogate:
+    """Means, spreads and shifts each need the others, so quick rounds come before the real one.
+
+    The noise is measured against predictions that had not seen the architecture. So it includes
+    the model's own error, as the noise of a new architecture does.
+    """
+    check_seed(seed)
+    features, arch, replicate = rows.features, rows.arch, rows.replicate
+    worth = rows.counts / (1 + _LASTING_GUESS * (rows.counts - 1))  # in single trainings
+    spread, sensitivity = np.ones(len(worth)), np.ones(len(arch))
+    shifts = np.zeros(len(rows.replicates))
+    for pilots_left in range(_PILOT_ROUNDS, -1, -1):
+        progress(_PILOT_ROUNDS - pilots_left, _PILOT_ROUNDS + 1)
+        observed = rows.by_arch(rows.dice - sensitivity * shifts[replicate])
+        weights = worth / np.maximum(spread, np.quantile(spread, 0.1)) ** 2
+        mean_arrays, means = regressions.fit_mean(
+            features, observed, weights, seed, pilots_left > 0
+        )
+        residuals = rows.dice - means[arch]
+        if pilots_left == _PILOT_ROUNDS:
+            spread *= max(residuals.std(), regressions.LEAST_SPREAD)
+        shifts = noise.replicate_shifts(rows, residuals, sensitivity, spread[arch])
+        lowest_means, strata = noise.stratify(means)
+        by_stratum = noise.sensitivities(residuals, shifts[replicate], spread[arch], strata[arch])
+        sensitivity = by_stratum[strata[arch]]
+        residuals -= sensitivity * shifts[replicate]
+        sizes = rows.by_arch(np.abs(residuals))
+        spread_arrays, spread = regressions.fit_spread(features, means, sizes, worth, seed)
+
+    progress(_PILOT_ROUNDS + 1, _PILOT_ROUNDS + 1)
+    scales = noise.replicate_scales(rows, residuals / spread[arch])
+    deviations = residuals / (spread[arch] * scales[replicate])
+    curves, luck = noise.shapes(deviations, (worth / rows.counts)[arch], strata[arch])
+    lasting = noise.lasting_shares(rows, luck, strata)
+    seconds_arrays = regressions.fit_seconds(features, rows.by_arch(rows.seconds))
+    named = {"mean": mean_arrays, "spread": spread_arrays, "seconds": seconds_arrays}
+    arrays = {f"{name}_{part}": named[name][part] for name in named for part in named[name]} | {
+        "lowest_means": lowest_means,
+        "sensitivities": by_stratum,
+        "lasting": lasting,
+        "deviations": curves,
+        "shifts": shifts[:STANDARD_REPLICATES],
+        "scales": scales[:STANDARD_REPLICATES],
+        "kin_shares": noise.kin_shares(rows, luck, lasting[strata[arch]].mean()),
+    }
+    return Surrogate(arrays, rows.rows_hash, len(rows.archs), len(arch))
+
+
+def caveats(rows: Observations) -> list[str]:
+    """What these rows cannot teach a surrogate."""
+    notes = []
+    if unseen := len(set(range(STANDARD_REPLICATES)).difference(rows.replicate.tolist())):
+        notes.append(
+            f"{unseen} of the {STANDARD_REPLICATES} standard replicates have no rows, so they are "
+            "simulated as average ones. The fewer have rows, the more of their luck passes for "
+            "merit."
+        )
+    if (repeated := int((rows.counts > 1).sum())) < 20:
+        notes.append(
+            f"{repeated} architectures were trained more than once. That is too few to tell noise "
+            "from the model's own error, so the simulated noise is not to be trusted."
+        )
+    return notes

@@ -1,0 +1,74 @@
+"""The three regressions on an architecture's features: its mean, its spread and its cost.
+
+The first two average a model for each of five folds. They also give each architecture's prediction
+by the one model that did not see it.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
+from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold
+
+from nasnoise_bench.surrogate.export import regression_arrays
+from nasnoise_bench.surrogate.model import Arrays
+
+LEAST_SPREAD = 1e-6
+_FOLDS = 5
+_TREES, _QUICK_TREES, _TOTAL_RATE = 150, 20, 6
+
+
+def fit_mean(
+    features: NDArray, means: NDArray, weights: NDArray, seed: int, quick: bool = False
+) -> tuple[Arrays, NDArray]:
+    """Ridge regression, and as many boosted trees on what that leaves as help."""
+    count = _QUICK_TREES if quick else _TREES
+    stages, lines, trees = np.empty((count + 1, len(means))), [], []
+    for seen, unseen in KFold(_FOLDS, shuffle=True, random_state=seed).split(features):
+        line = _fit_line(features[seen], means[seen], weights[seen])
+        straight = line[0] + features @ line[1:]
+        boosted = GradientBoostingRegressor(
+            learning_rate=_TOTAL_RATE / count,
+            n_estimators=count,
+            max_depth=4,
+            min_samples_leaf=10,
+            subsample=0.6,
+            max_features=0.25,
+            init="zero",
+            random_state=seed,
+        ).fit(features[seen], (means - straight)[seen], weights[seen])
+        stages[:, unseen] = straight[unseen]
+        stages[1:, unseen] += list(boosted.staged_predict(features[unseen]))
+        lines.append(line)
+        trees.append(boosted.estimators_.ravel())
+    best = np.argmin((stages - means) ** 2 @ weights)
+    kept = [tree for fold in trees for tree in fold[:best]]
+    arrays = regression_arrays(np.mean(lines, axis=0), kept, _TOTAL_RATE / count / _FOLDS)
+    return arrays, stages[best].clip(0, 1)
+
+
+def fit_spread(
+    features: NDArray, means: NDArray, sizes: NDArray, weights: NDArray, seed: int
+) -> tuple[Arrays, NDArray]:
+    """The mean size of a residual, by a forest on the predicted mean and the features."""
+    inputs = np.column_stack([means, features]).astype(np.float32)
+    held_out, trees = np.empty(len(means)), []
+    for seen, unseen in KFold(_FOLDS, shuffle=True, random_state=seed).split(features):
+        forest = ExtraTreesRegressor(
+            16, max_depth=10, min_samples_leaf=20, max_features=0.5, random_state=seed
+        ).fit(inputs[seen], np.maximum(sizes[seen], LEAST_SPREAD), weights[seen])
+        held_out[unseen] = forest.predict(inputs[unseen])
+        trees += forest.estimators_
+    return regression_arrays(np.zeros(inputs.shape[1] + 1), trees, 1 / len(trees)), held_out
+
+
+def fit_seconds(features: NDArray, seconds: NDArray) -> Arrays:
+    """Time adds up over blocks and transitions, which the features count."""
+    return regression_arrays(_fit_line(features, seconds, np.ones(len(seconds))))
+
+
+def _fit_line(features: NDArray, targets: NDArray, weights: NDArray) -> NDArray:
+    """The intercept, and then a weight for each feature."""
+    ridge = RidgeCV(np.logspace(-2, 4, 13))
+    ridge.fit(features.astype(float), targets, weights / weights.mean())
+    return np.append(ridge.intercept_, ridge.coef_)

@@ -1,0 +1,83 @@
+"""A table's surrogate.npz."""
+
+import io
+import shlex
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.store import Table
+from nasnoise_bench.store.files import write_new
+from nasnoise_bench.surrogate.model import Surrogate
+
+FORMAT_VERSION = 1
+FILE = "surrogate.npz"
+MAX_BYTES = 2**28
+
+
+def surrogate_file(table: Table) -> Path | None:
+    """A user's own fit of a shipped table counts only where their own rows do."""
+    folders = (table.write_folder, table.folder) if table.user_rows else (table.folder,)
+    return next((folder / FILE for folder in folders if (folder / FILE).is_file()), None)
+
+
+def fit_command(table: Table) -> str:
+    source = table.name if table.shipped else str(table.folder)
+    return f"nasnoise surrogate fit {shlex.quote(source)}"
+
+
+def save_surrogate(surrogate: Surrogate, table: Table) -> Path:
+    """Replaces the one that is there, all at once."""
+    labels = {
+        "format": FORMAT_VERSION,
+        "fingerprint": table.info.fingerprint,
+        "rows_hash": surrogate.rows_hash,
+        "architectures": surrogate.architectures,
+        "trainings": surrogate.trainings,
+    }
+    content = io.BytesIO()
+    np.savez_compressed(content, **labels, **surrogate.arrays)  # type: ignore[arg-type]
+    folder = table.writable().folder
+    write_new(folder / FILE, content.getvalue(), staging=folder)
+    return folder / FILE
+
+
+def load_surrogate(table: Table) -> Surrogate | None:
+    if (path := surrogate_file(table)) is None:
+        return None
+    remedy = f"Fit it again: {fit_command(table)}"
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_BYTES:,} bytes")
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        newer = int(arrays.pop("format")) > FORMAT_VERSION
+        if not newer:
+            fingerprint, rows_hash = str(arrays.pop("fingerprint")), str(arrays.pop("rows_hash"))
+            counts = int(arrays.pop("architectures")), int(arrays.pop("trainings"))
+            surrogate = Surrogate(arrays, rows_hash, *counts)
+            surrogate.native  # noqa: B018 (building it checks the arrays)
+    except _DAMAGE as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).split("\n")[0]
+        raise InputError(f"{path} is damaged ({cause[:120]}). {remedy}") from None
+    if newer:
+        raise InputError(f"{path} is in a newer format. Upgrade NASNoise-Bench. Or: {remedy}")
+    if fingerprint != table.info.fingerprint:
+        raise InputError(f"{path} was fitted on another dataset, profile or recipe. {remedy}")
+    return surrogate
+
+
+_DAMAGE = (
+    EOFError,
+    KeyError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)

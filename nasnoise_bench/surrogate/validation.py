@@ -1,0 +1,99 @@
+"""How well surrogates do on architectures that they were not fitted on."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nasnoise_bench.analysis.estimate import Estimate, mean_interval
+from nasnoise_bench.replicates import STANDARD_REPLICATES
+from nasnoise_bench.space import is_shaped
+from nasnoise_bench.store import Table
+from nasnoise_bench.surrogate.fitting import Progress, caveats, check_seed, fit
+from nasnoise_bench.surrogate.observations import LEAST_ARCHITECTURES, Observations, observe
+from nasnoise_bench.surrogate.panels import Ranking, draw_panels, ranking
+
+FOLDS = 5
+_LEVELS = (0.05, 0.5, 0.95)
+
+
+@dataclass(frozen=True)
+class GroupFigures:
+    """`error` and `coverage` are of single trainings on the standard replicates."""
+
+    group: str
+    architectures: int
+    error: Estimate | None  # the mean distance from the predicted median
+    coverage: Estimate | None  # of the 90% intervals
+    ranking: Ranking | None
+    top_ranking: Ranking | None
+
+
+@dataclass(frozen=True)
+class Validation:
+    architectures: int
+    trainings: int
+    content_hash: str
+    groups: tuple[GroupFigures, ...]
+    notes: tuple[str, ...]
+
+
+def validate(
+    table: Table,
+    exclude: Collection[str] = (),
+    seed: int = 0,
+    progress: Progress = lambda *_: None,
+) -> Validation:
+    """Cross-validation in which all rows of an architecture stay in one fold."""
+    check_seed(seed)
+    rows = observe(table, exclude, least=LEAST_ARCHITECTURES * FOLDS // (FOLDS - 1) + 1)
+    archs = np.array(rows.archs)
+    folds = np.random.default_rng(seed).permutation(len(archs)) % FOLDS
+    means = np.empty(len(archs))
+    simulated, *quantiles = np.empty((1 + len(_LEVELS), len(archs), STANDARD_REPLICATES))
+    for fold in range(FOLDS):
+        progress(fold, FOLDS)
+        unseen = folds == fold
+        surrogate, names = fit(rows.only(~unseen), seed), archs[unseen].tolist()
+        means[unseen], simulated[unseen] = surrogate.means(names), surrogate.simulate(names)
+        for values, level in zip(quantiles, _LEVELS, strict=True):
+            values[unseen] = surrogate.quantiles(names, level)
+    progress(FOLDS, FOLDS)
+
+    standard = rows.replicate < STANDARD_REPLICATES
+    arch, dice = rows.arch[standard], rows.dice[standard]
+    low, median, high = (values[arch, rows.replicate[standard]] for values in quantiles)
+    groups = []
+    for name, members in _groups(table, rows).items():
+        panels, ours = draw_panels(rows, members, seed), members[arch]
+        coverage = _over_archs(arch[ours], ((low <= dice) & (dice <= high))[ours])
+        groups.append(
+            GroupFigures(
+                name,
+                int(members.sum()),
+                error=_over_archs(arch[ours], np.abs(dice - median)[ours]),
+                coverage=coverage and coverage.clipped(0, 1),
+                ranking=ranking(panels, means, simulated, False, seed),
+                top_ranking=ranking(panels, means, simulated, True, seed),
+            )
+        )
+    notes = tuple(caveats(rows))
+    return Validation(len(archs), len(rows.dice), rows.rows_hash, tuple(groups), notes)
+
+
+def _groups(table: Table, rows: Observations) -> dict[str, NDArray[np.bool_]]:
+    """A fair sample of the space if there is one, and the shaped networks."""
+    samples = table.planned_samples()
+    fair = (name for name in ("exhaustive", "uniform") if name in samples)
+    groups = {name: np.isin(rows.archs, samples[name]) for name in fair}
+    groups = {name: members for name, members in groups.items() if members.any()}
+    name, members = next(iter(groups.items()), ("all", np.ones(len(rows.archs), bool)))
+    shaped = np.array([is_shaped(arch) for arch in rows.archs])
+    apart = shaped.any() and (shaped != members).any()
+    return {name: members} | ({"shaped": shaped} if apart else {})
+
+
+def _over_archs(arch: NDArray, values: NDArray) -> Estimate | None:
+    _, numbers, counts = np.unique(arch, return_inverse=True, return_counts=True)
+    return mean_interval(np.bincount(numbers, values) / counts) if len(counts) > 1 else None

@@ -1,0 +1,88 @@
+"""The surrogate against a known truth, and its C++ parts against independent ones."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.ensemble import ExtraTreesRegressor
+
+from nasnoise_bench import _search
+from nasnoise_bench.space import build_graph, get_space
+from nasnoise_bench.surrogate.export import regression_arrays
+from nasnoise_bench.surrogate.model import regression
+from nasnoise_bench.training.network import initial_weights
+
+
+def test_exported_trees_predict_as_scikit_learn_does():
+    features = _search.features(get_space("full").sample_many(400))
+    random = np.random.default_rng(0)
+    forest = ExtraTreesRegressor(7, random_state=0).fit(features[:200], random.random(200))
+    line = random.normal(size=1 + features.shape[1])
+    ours = regression(regression_arrays(line, forest.estimators_, 1 / 7)).predict(features)
+    np.testing.assert_allclose(ours, forest.predict(features) + line[0] + features @ line[1:])
+
+
+def test_kin_of_the_head_start_from_the_same_head():
+    archs = get_space("core").sample_many(300)
+    graphs = [build_graph(a, width=8, modalities=1, classes=3, size=(16, 16)) for a in archs]
+    head = [initial_weights(g, 0)[-sum(map(math.prod, g.layers[-1].weights))] for g in graphs]
+    kin = pd.Series(head).groupby(_search.kin(archs)[:, -1])
+    assert kin.nunique().max() == 1 < kin.size().max()
+
+
+@pytest.mark.parametrize(
+    "name", ["", "dV-", "dV+uV", "uV", "nI", "dZ", "nnunet", "nV-" * 12 + "nV"]
+)
+def test_only_canonical_architectures_have_features(name):
+    with pytest.raises(ValueError, match="not an architecture"):
+        _search.features([name])
+
+
+def test_means_and_shifts_are_recovered(world):
+    means, shaped = world.surrogate.means(world.archs[world.new]), world.shaped[world.new]
+    errors = np.abs(means - world.means[world.new])
+    assert np.median(errors[shaped]) < 0.004  # One training errs by 0.007, and a shift by 0.015.
+    assert np.abs(world.surrogate.arrays["shifts"] - world.shifts).mean() < 0.005
+
+
+def test_the_noise_has_each_architectures_level_and_its_skew(world):
+    made, real = world.surrogate.simulate(world.archs[world.new]), world.scores[world.new]
+    shaped = world.shaped[world.new]
+    for members in shaped, ~shaped:
+        ours, theirs = (s[members] - s[members].mean(axis=0) for s in (made, real))
+        ours, theirs = (s - s.mean(axis=1, keepdims=True) for s in (ours, theirs))
+        assert ours.std() == pytest.approx(theirs.std(), rel=0.3)
+        assert stats.skew(ours, axis=None) < -0.3
+
+
+def test_intervals_cover_new_architectures(world):
+    low, high = (world.surrogate.quantiles(world.archs[world.new], q) for q in (0.05, 0.95))
+    real = world.scores[world.new]
+    assert 0.85 < np.mean((low <= real) & (real <= high)) < 0.95
+
+
+def test_answers_follow_their_own_quantiles(world):
+    archs = get_space("full").sample_many(2000, seed=5)
+    made = world.surrogate.simulate(archs)
+    for level in 0.05, 0.5, 0.95:
+        below = made < world.surrogate.quantiles(archs, level)
+        assert below.mean() == pytest.approx(level, abs=0.03)
+
+
+def test_kin_share_their_luck(world):
+    shaped = world.shaped[world.new]
+    archs = np.array(world.archs[world.new])[shaped].tolist()
+    firsts = world.firsts[world.new][shaped]
+
+    def shared(scores):
+        between = np.corrcoef(scores - scores.mean(axis=0))
+        a, b = np.array(list(combinations(range(len(archs)), 2))).T
+        same = firsts[a] == firsts[b]
+        return between[a, b][same].mean() - between[a, b][~same].mean()
+
+    real = shared(world.scores[world.new][shaped])
+    assert real > 0.25
+    assert shared(world.surrogate.simulate(archs)) == pytest.approx(real, abs=0.15)
