@@ -51,6 +51,7 @@ class Benchmark(ABC):
     minimize = False
     default_setup = "cv"
     default_fallback = "error"
+    _race_setup = "3cv"
 
     def __init__(self) -> None:
         self._landscapes: dict[tuple[str | None, int, str | None], Landscape] = {}
@@ -164,6 +165,7 @@ class TableBenchmark(Benchmark):
 
 class ImportedBenchmark(Benchmark):
     default_setup = "1fold"
+    _race_setup = "half"
 
     def __init__(self, folder: str | Path) -> None:
         from nasnoise_bench.evaluator.imported import ImportedScores
@@ -247,12 +249,13 @@ def replay(
     runs = (1 if live else STANDARD_REPLICATES) if runs is None else runs
     if workers is not None and workers < 1:
         raise InputError(f"Cannot work with {workers} workers. Give 1 or more.")
-    setup = bench.default_setup if setup is None else setup
+    if setup is None:
+        setup = bench._race_setup if algorithm == "race" else bench.default_setup
     replicates = (
         bench._replicate_of_run(run, setup) if replicate is None else replicate
         for run in range(runs)
     )
-    evaluators = [bench.evaluator(setup, number, budget, fallback) for number in replicates]
+    evaluators = [Evaluator(bench._landscape(setup, r, fallback), budget) for r in replicates]
     # Live runs take turns, so that none repeats a training; its folds are what runs in parallel.
     return optimize_all(evaluators, algorithm, seed, 1 if live else workers, progress)
 

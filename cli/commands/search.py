@@ -36,10 +36,11 @@ def register(app: typer.Typer) -> None:
 def search(
     table: Table,
     algorithm: Annotated[
-        str, Option(help="random, ls, gomea, sagomea, tpe or hyperopt.")
+        str, Option(help="random, ls, gomea, sagomea, tpe, hyperopt or race.")
     ] = "sagomea",
     setup: Annotated[
-        str | None, Option(help="1fold, cv or 3cv.  [default: cv; imported results: 1fold]")
+        str | None,
+        Option(help="1fold, cv or 3cv.  [default: cv; race: 3cv; imported results: 1fold]"),
     ] = None,
     budget: Annotated[str, Option(help="Trainings a run, as 1500 or 4T (T = 375).")] = "4T",
     runs: Annotated[int | None, Option(help="[default: 30; with --fallback train: 1]")] = None,

@@ -1,6 +1,7 @@
 add_library(nasnoise_search STATIC
-  evaluator.cpp features.cpp gomea.cpp linkage.cpp local_search.cpp pyramid.cpp random_search.cpp
-  regression.cpp sagomea.cpp searchers.cpp space.cpp surrogate.cpp svr.cpp table.cpp tpe.cpp)
+  evaluator.cpp features.cpp gomea.cpp linkage.cpp local_search.cpp pyramid.cpp race.cpp
+  random_search.cpp regression.cpp sagomea.cpp searchers.cpp space.cpp standings.cpp surrogate.cpp
+  svr.cpp table.cpp tpe.cpp)
 target_include_directories(nasnoise_search PUBLIC .)
 
 if(NASNOISE_PYTHON)

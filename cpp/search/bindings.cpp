@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "local_search.hpp"
+#include "race.hpp"
 #include "sagomea.hpp"
 #include "searchers.hpp"
 #include "table.hpp"
@@ -97,8 +98,8 @@ Array<double> scores_of_genotypes(const TableOracle& oracle, const Array<std::in
 }
 
 py::tuple trajectory(const Evaluator& evaluator) {
-  const auto& [names, scores, trainings] = evaluator.trajectory();
-  const std::vector shape{names.size(), evaluator.cells()};
+  const auto& [names, scores, trainings, answers] = evaluator.trajectory();
+  const std::vector shape{names.size(), evaluator.width()};
   Array<double> values(shape), seconds(shape);
   Array<std::int8_t> sources(shape);
   std::ranges::transform(trainings, values.mutable_data(), &Training::value);
@@ -106,7 +107,7 @@ py::tuple trajectory(const Evaluator& evaluator) {
   std::ranges::transform(trainings, sources.mutable_data(),
                          [](const Training& t) { return static_cast<std::int8_t>(t.source); });
   return py::make_tuple(names, Array<double>(scores.size(), scores.data()), values, seconds,
-                        sources);
+                        sources, answers);
 }
 
 void search_without_gil(const std::string& algorithm, Evaluator& evaluator, Generator generator,
@@ -131,6 +132,14 @@ py::tuple sagomea_refits(Evaluator& evaluator, Generator generator) {
   } catch (const Finished&) {
   }
   return py::make_tuple(refits.kernel == Kernel::kRbf ? "rbf" : "sigmoid", refits.sizes);
+}
+
+void race_as(Evaluator& evaluator, Generator generator, bool rotate, double gain, std::size_t brood,
+             std::size_t parents, double optimism, double newcomers) {
+  try {
+    race_with_design(evaluator, generator, {rotate, gain, brood, parents, optimism, newcomers});
+  } catch (const Finished&) {
+  }
 }
 
 }  // namespace
@@ -178,6 +187,7 @@ PYBIND11_MODULE(_search, module) {
       .def_property_readonly("outside", &Evaluator::outside);
   module.def("search", &search_without_gil);
 
+  module.def("race_as", &race_as);
   module.def("climb", &climb);
   module.def("sagomea_refits", &sagomea_refits);
   py::class_<Svr>(module, "Svr")

@@ -22,6 +22,7 @@ Evaluator::Evaluator(std::shared_ptr<const Space> space,
     : space_(std::move(space)),
       chain_(std::move(chain)),
       cells_(cells),
+      width_(cells),
       budget_(budget),
       sign_(minimize ? -1 : 1) {
   if (cells == 0) throw std::invalid_argument("an evaluation needs a training");
@@ -34,10 +35,18 @@ double Evaluator::score(const std::string& name) {
 }
 
 double Evaluator::evaluate(std::string name) {
+  if (width_ != cells_) throw Finished();
+  std::vector<Training> trainings(cells_);
+  ask_oracles(name, trainings);
+  const double score = mean_value(trainings);
+  log(std::move(name), score, trainings);
+  return score;
+}
+
+// Nothing is logged until all is known, so an oracle that throws leaves the run as it was.
+void Evaluator::ask_oracles(const std::string& name, std::span<Training> trainings) {
   if (!can_pay()) throw Finished();
   poll_if_due();
-  // Nothing is logged until all is known, so an oracle that throws leaves the run as it was.
-  std::vector<Training> trainings(cells_);
   const auto complete = [&] {
     return std::ranges::find(trainings, Source::kMissing, &Training::source) == trainings.end();
   };
@@ -45,15 +54,40 @@ double Evaluator::evaluate(std::string name) {
     if (!complete()) oracle->answer(name, trainings);
   }
   if (!complete()) throw std::invalid_argument("there is no answer for " + name);
-  const double score = mean_value(trainings);
-  if (!std::isfinite(score)) throw std::invalid_argument("the score of " + name + " is not finite");
+}
 
+void Evaluator::log(std::string name, double score, std::span<const Training> trainings) {
+  if (!std::isfinite(score)) throw std::invalid_argument("the score of " + name + " is not finite");
   idle_rounds_ = 0;
-  archive_.emplace(name, score);
+  archive_[name] = score;
   trajectory_.names.push_back(std::move(name));
   trajectory_.scores.push_back(score);
   trajectory_.trainings.insert(trajectory_.trainings.end(), trainings.begin(), trainings.end());
-  return score;
+}
+
+void Evaluator::charge_by_training() {
+  if (spent() > 0) throw std::invalid_argument("a race needs an evaluator that has spent nothing");
+  width_ = 1;
+}
+
+double Evaluator::training(const Genotype& genotype, std::size_t cell) {
+  space_->name(genotype, name_);
+  // The oracles pass over the other cells, which seem to be known.
+  std::vector<Training> trainings(cells_, {.source = Source::kTable});
+  trainings.at(cell) = {};
+  ask_oracles(name_, trainings);
+  Tally& tally = tallies_[name_];
+  const Tally grown{tally.sum + trainings[cell].value, tally.count + 1, spent()};
+  log(name_, grown.sum / grown.count, std::span(trainings).subspan(cell, 1));
+  tally = grown;
+  trajectory_.answers.push_back(tally.last);
+  return sign_ * trainings[cell].value;
+}
+
+void Evaluator::recommend(const Genotype& genotype) {
+  space_->name(genotype, name_);
+  const std::size_t last = tallies_.at(name_).last;
+  trajectory_.answers.back() = last;
 }
 
 double Evaluator::fitness(const Genotype& genotype) {
@@ -90,7 +124,21 @@ bool Evaluator::is_seen(const Genotype& genotype) {
   return archive_.contains(name_);
 }
 
+bool Evaluator::is_new(const Genotype& genotype) {
+  return !is_seen(genotype) && space_->contains(name_);
+}
+
+void Evaluator::end_exhausted() {
+  exhausted_ = true;
+  throw Finished();
+}
+
 Genotype Evaluator::unseen(Generator& generator) {
+  if (auto genotype = find_unseen(generator)) return std::move(*genotype);
+  end_exhausted();
+}
+
+std::optional<Genotype> Evaluator::find_unseen(Generator& generator) {
   constexpr int kDraws = 1000;
   Genotype genotype;
   for (int draw = 0; draw < kDraws; ++draw) {
@@ -111,8 +159,7 @@ Genotype Evaluator::unseen(Generator& generator) {
       if (!is_seen(genotype)) return genotype;
     } while (genotype != start);
   }
-  exhausted_ = true;
-  throw Finished();
+  return std::nullopt;
 }
 
 }  // namespace nasnoise::search

@@ -28,7 +28,9 @@ inline constexpr int kPatience = 20;
 struct Trajectory {
   std::vector<std::string> names;
   std::vector<double> scores;
-  std::vector<Training> trainings;  // evaluations x cells
+  std::vector<Training> trainings;  // evaluations x width
+  // Where the searcher names its answer: after each evaluation, the last one of that genotype.
+  std::vector<std::size_t> answers;
 };
 
 class Evaluator {
@@ -44,10 +46,22 @@ class Evaluator {
   // The fitness, if it can be had without paying.
   std::optional<double> known_fitness(const Genotype& genotype);
 
+  // From now on each evaluation is one training, whose score is the genotype's mean so far, and
+  // the searcher names the answer. Throws if whole setups were paid for.
+  void charge_by_training();
+  // The fitness of one training. Each is to be asked for once.
+  double training(const Genotype& genotype, std::size_t cell);
+  // Makes this evaluated genotype the answer, as of the last training.
+  void recommend(const Genotype& genotype);
+
   // Searchers call this at each proposal, restart or iteration. After `patience` idle rounds it
   // gives a random unseen genotype to go on from.
   std::optional<Genotype> begin_round(Generator& generator, int patience = kPatience);
   Genotype unseen(Generator& generator);
+  std::optional<Genotype> find_unseen(Generator& generator);
+  // Whether it is in the space, and neither it nor an equivalent was evaluated.
+  bool is_new(const Genotype& genotype);
+  [[noreturn]] void end_exhausted();
 
   // Called some ten times a second during a search, which it may stop by throwing.
   void set_poll(std::function<void()> poll) { poll_ = std::move(poll); }
@@ -55,21 +69,29 @@ class Evaluator {
   const Space& space() const { return *space_; }
   const Trajectory& trajectory() const { return trajectory_; }
   std::size_t cells() const { return cells_; }
+  std::size_t width() const { return width_; }  // trainings in an evaluation
   std::size_t spent() const { return trajectory_.trainings.size(); }
-  bool can_pay() const { return spent() + cells_ <= budget_; }
+  bool can_pay() const { return spent() + width_ <= budget_; }
   bool exhausted() const { return exhausted_; }
   std::size_t outside() const { return outside_; }
 
  private:
   double evaluate(std::string name);
+  void ask_oracles(const std::string& name, std::span<Training> trainings);
+  void log(std::string name, double score, std::span<const Training> trainings);
   void poll_if_due();
   bool is_seen(const Genotype& genotype);
 
   std::shared_ptr<const Space> space_;
   std::vector<std::shared_ptr<const Oracle>> chain_;
-  std::size_t cells_, budget_;
+  std::size_t cells_, width_, budget_;
   double sign_;
   std::unordered_map<std::string, double> archive_;
+  struct Tally {
+    double sum = 0, count = 0;
+    std::size_t last = 0;
+  };
+  std::unordered_map<std::string, Tally> tallies_;  // when charging by training
   Trajectory trajectory_;
   std::string name_;
   int idle_rounds_ = 0;

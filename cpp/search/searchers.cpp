@@ -7,7 +7,7 @@ namespace nasnoise::search {
 void search(std::string_view algorithm, Evaluator& evaluator, Generator generator) {
   constexpr std::pair<std::string_view, void (*)(Evaluator&, Generator)> kSearchers[] = {
       {"random", random_search}, {"ls", local_search}, {"gomea", gomea},
-      {"sagomea", sagomea},      {"tpe", tpe},
+      {"sagomea", sagomea},      {"tpe", tpe},         {"race", race},
   };
   try {
     for (const auto& [name, searcher] : kSearchers) {

@@ -12,6 +12,7 @@ void local_search(Evaluator& evaluator, Generator generator);
 void gomea(Evaluator& evaluator, Generator generator);
 void sagomea(Evaluator& evaluator, Generator generator);
 void tpe(Evaluator& evaluator, Generator generator);
+void race(Evaluator& evaluator, Generator generator);
 
 // Runs the searcher of that name to its end.
 void search(std::string_view algorithm, Evaluator& evaluator, Generator generator);

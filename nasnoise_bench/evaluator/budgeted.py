@@ -71,6 +71,6 @@ class Evaluator:
 
     @property
     def trajectory(self) -> Trajectory:
-        keys, scores, values, seconds, sources = self._native.trajectory()
+        keys, scores, values, seconds, sources, answers = self._native.trajectory()
         archs = tuple(map(self._landscape.label, keys))
-        return Trajectory(archs, scores, values, seconds, sources, self.minimize)
+        return Trajectory(archs, scores, values, seconds, sources, self.minimize, tuple(answers))

@@ -1,8 +1,8 @@
 """Imported results as landscapes.
 
 Their replicates are the distinct splits and seeds, numbered in sorted order. `1fold` takes one of
-them, `cv` five and `3cv` fifteen in a row. A configuration without a score on each of those lies
-outside the space: nothing is filled in.
+them, `cv` five and `3cv` fifteen in a row; a race by default sees `half`. A configuration without a
+score on each of those lies outside the space: nothing is filled in.
 """
 
 import hashlib
@@ -28,6 +28,8 @@ from nasnoise_bench.evaluator.landscape import (
 )
 from nasnoise_bench.formats.results import REPLICATE_COLUMNS, Results
 from nasnoise_bench.replicates import FOLDS, setup_cells
+
+_MOST_RACED = 15
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,6 +77,8 @@ class ImportedScores:
         count, name = self.replicates, self.results.name
         if not 0 <= replicate < count:
             raise InputError(f"{name} has no replicate {replicate}. Choose 0 to {count - 1}.")
+        if setup == "half":
+            return [(replicate + step) % count for step in range(min(-(-count // 2), _MOST_RACED))]
         cells = len(setup_cells(setup, 0))
         if setup == "independent":
             return [column for column in range(count) if column != replicate]
@@ -94,7 +98,7 @@ class ImportedScores:
         return digest.hexdigest()[:16]
 
     def replicate_of_run(self, run: int, setup: str) -> int:
-        step = 1 if setup == "1fold" else FOLDS
+        step = 1 if setup in ("1fold", "half") else FOLDS
         return step * (run % max(self.replicates // step, 1))
 
 

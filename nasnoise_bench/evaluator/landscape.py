@@ -75,7 +75,7 @@ class Landscape(ABC):
         key = self.key(point)
         once = self.start(self.cells)
         score = once.score(key)
-        _, _, values, _, sources = once.trajectory()
+        _, _, values, _, sources, _ = once.trajectory()
         named = tuple(SOURCES[source] for source in sources[0])
         return Answer(self.label(key), score, tuple(values[0].tolist()), named)
 

@@ -10,7 +10,10 @@ from nasnoise_bench.evaluator.landscape import SOURCES
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectory:
-    """One entry for each evaluation that was paid for, in order. Repeats do not appear."""
+    """One entry for each evaluation that was paid for, in order. Repeats do not appear.
+
+    In a race an evaluation is one training, and its score is the architecture's mean so far.
+    """
 
     archs: tuple[str, ...]
     scores: NDArray[np.float64]  # (evaluations,)
@@ -18,6 +21,7 @@ class Trajectory:
     training_seconds: NDArray[np.float64]  # the same shape; NaN where not known
     source_codes: NDArray[np.int8]  # the same shape
     minimize: bool
+    answers: tuple[int, ...] = ()  # the elitists, where the searcher names them
 
     def __len__(self) -> int:
         return len(self.archs)
@@ -48,5 +52,7 @@ class Trajectory:
     @property
     def elitists(self) -> NDArray[np.intp]:
         """After each evaluation, the index of the best so far. Of equals the first counts."""
+        if self.answers:
+            return np.array(self.answers)
         best = np.maximum.accumulate(-self.scores if self.minimize else self.scores)
         return np.searchsorted(best, best)

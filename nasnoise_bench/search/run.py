@@ -11,7 +11,7 @@ HeldOut = tuple[float | None, float | None]
 
 @dataclass(frozen=True)
 class Run:
-    """`arch` is the first architecture with the best search score.
+    """`arch` is the first architecture with the best search score, or a race's best estimate.
 
     `independent_score` is its mean over trainings that the search could not see, and `test_score`
     what those trainings scored on the test subjects. Both are None unless the rows are stored, but
@@ -50,7 +50,7 @@ class Run:
         if not len(trajectory):
             raise ValueError("The evaluator has evaluated nothing yet.")
         elitists = trajectory.elitists.tolist()
-        leaders = (trajectory.archs[index] for index in dict.fromkeys(elitists))
+        leaders = dict.fromkeys(trajectory.archs[index] for index in elitists)
         held_out = {arch: landscape.held_out(arch) for arch in leaders}
         scored = (arch for arch, scores in held_out.items() if scores[0] is not None)
         held_out_sources = {arch: landscape.independent_source(arch) for arch in scored}

@@ -11,7 +11,7 @@ from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.search.hyperopt_tpe import hyperopt_tpe
 from nasnoise_bench.search.run import Run
 
-ALGORITHMS = ("random", "ls", "gomea", "sagomea", "tpe", "hyperopt")
+ALGORITHMS = ("random", "ls", "gomea", "sagomea", "tpe", "hyperopt", "race")
 MAX_SEED = 2**64 - 1
 
 Progress = Callable[[int, int], None]
@@ -81,6 +81,8 @@ def _search_once(
 ) -> None:
     if algorithm == "hyperopt":
         return hyperopt_tpe(evaluator, generator, poll)
+    if algorithm == "race" and evaluator.spent:
+        raise InputError("A race cannot go on from other evaluations. Give it a new evaluator.")
     try:
         _search.search(algorithm, evaluator._native, generator, poll)
     except _search.SpaceTooLarge as error:

@@ -64,6 +64,9 @@ def test_the_budget_is_spent_exactly_and_repeats_are_free(algorithm, budget):
 
 def test_no_evaluation_starts_that_cannot_be_paid_for(algorithm, bench):
     [run] = nb.replay(bench, algorithm, "3cv", budget=404, runs=1)
+    if algorithm == "race":  # It pays for single trainings.
+        assert run.evaluations == run.trainings == 404
+        return
     assert (run.evaluations, run.trainings) == (26, 390)
     assert len(set(run.trajectory.archs)) == 26
 
@@ -124,6 +127,10 @@ def test_a_search_goes_on_from_what_its_evaluator_has_seen(algorithm):
     evaluator = Evaluator.of_function(bumpy, [2, 2, 3], 20)
     for genotype in list(np.ndindex(2, 2, 3))[:9]:
         evaluator(genotype)
+    if algorithm == "race":
+        with pytest.raises(nb.InputError, match="new evaluator"):
+            optimize(evaluator, algorithm)
+        return
     assert optimize(evaluator, algorithm).evaluations == 12
 
 

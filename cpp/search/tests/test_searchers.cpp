@@ -13,8 +13,8 @@ struct Noise : Oracle {
   void answer(const std::string& name, std::span<Training> trainings) const override {
     Generator generator(std::hash<std::string>()(name), 0);
     for (Training& training : trainings) {
-      if (training.source != Source::kMissing) continue;
-      training = {generator.uniform() - 0.5, 1, Source::kFunction};
+      const double value = generator.uniform() - 0.5;
+      if (training.source == Source::kMissing) training = {value, 1, Source::kFunction};
     }
   }
 };
@@ -26,7 +26,7 @@ void check_run(const char* algorithm, Space space, std::size_t budget, std::size
   Evaluator evaluator(std::make_shared<Space>(std::move(space)),
                       {stored, std::make_shared<Noise>()}, 2, budget, false);
   search(algorithm, evaluator, Generator(1, 2));
-  const auto& [names, scores, trainings] = evaluator.trajectory();
+  const auto& [names, scores, trainings, answers] = evaluator.trajectory();
   check(names.size() == evaluations);
   check(std::set(names.begin(), names.end()).size() == evaluations);
   check(evaluator.exhausted() == evaluator.can_pay());
@@ -35,6 +35,16 @@ void check_run(const char* algorithm, Space space, std::size_t budget, std::size
     check(trainings[2 * i].source == Source::kFunction);
     check((trainings[2 * i + 1].source == Source::kTable) == (names[i] == "0"));
   }
+}
+
+void check_race(Space space, std::size_t budget, std::size_t spent) {
+  Evaluator evaluator(std::make_shared<Space>(std::move(space)), {std::make_shared<Noise>()}, 3,
+                      budget, false);
+  search("race", evaluator, Generator(1, 2));
+  const auto& [names, scores, trainings, answers] = evaluator.trajectory();
+  check(names.size() == spent && trainings.size() == spent && answers.size() == spent);
+  check(evaluator.exhausted() == (spent < budget));
+  for (std::size_t i = 0; i < spent; ++i) check(answers[i] <= i);
 }
 
 }  // namespace
@@ -51,4 +61,7 @@ int main() {
     for (int i = 0; i < 30; ++i) members.push_back({i % 5, i % 7, i});
     check_run(algorithm, Space::listed({5, 7, 30}, members), 100, 30);
   }
+  check_race(Space::architectures(full), 301, 301);
+  check_race(Space::product({1}), 100, 3);
+  check_race(Space::product({2, 1, 5, 4}), 200, 120);
 }

@@ -1,0 +1,142 @@
+#include "standings.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace nasnoise::search {
+namespace {
+
+constexpr std::size_t kRefitsPerGrowth = 16;  // a refit whenever the results have grown by 1/16
+constexpr std::size_t kLeastRepeats = 10;
+constexpr double kFloor = -1;  // of the regression's targets: how bad the bad are does not matter
+constexpr double kLeastScatter = 0.05;  // as a share of the noise
+
+double quantile(std::vector<double>& values, double level) {
+  const auto at = values.begin() + static_cast<std::ptrdiff_t>(level * (values.size() - 1) + 0.5);
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+}  // namespace
+
+Standings::Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain)
+    : gain_(gain), shifts_(cells), regression_(cardinalities, Kernel::kRbf) {}
+
+std::size_t Standings::enter(Genotype genotype) {
+  const double expected = expect(genotype);
+  entrants_.push_back({std::move(genotype), {}, expected});
+  return entrants_.size() - 1;
+}
+
+void Standings::record(std::size_t entrant, std::size_t cell, double fitness) {
+  entrants_[entrant].results.emplace_back(cell, fitness);
+  estimate(entrants_[entrant]);
+  if (++results_ >= next_refit_) refit();
+}
+
+std::size_t Standings::leader() const {
+  return std::ranges::max_element(entrants_, {}, &Entrant::estimate) - entrants_.begin();
+}
+
+std::vector<std::size_t> Standings::best(std::size_t count) const {
+  std::vector<std::size_t> order(entrants_.size());
+  std::iota(order.begin(), order.end(), 0);
+  count = std::min(count, order.size());
+  std::ranges::partial_sort(order, order.begin() + count, {},
+                            [&](std::size_t i) { return std::pair(-entrants_[i].estimate, i); });
+  order.resize(count);
+  return order;
+}
+
+double Standings::expect(const Genotype& genotype) const {
+  return centre_ + (regressed_ ? unit_ * regression_.predict(genotype) : 0);
+}
+
+double Standings::mean_of(const Entrant& entrant) const {
+  double sum = 0;
+  for (const auto& [cell, fitness] : entrant.results) sum += fitness - shifts_[cell];
+  return sum / static_cast<double>(entrant.results.size());
+}
+
+void Standings::estimate(Entrant& entrant) const {
+  const double error = noise_ / static_cast<double>(entrant.results.size());
+  const double pull = error > 0 ? error / (error + scatter_) : 0, mean = mean_of(entrant);
+  // A poor result is no reason to expect more than the entrant has shown and the noise explains.
+  entrant.estimate =
+      mean + pull * std::min(entrant.expected - mean, 3 * std::sqrt(error + scatter_));
+  entrant.doubt = std::sqrt(pull * scatter_);
+}
+
+void Standings::refit() {
+  next_refit_ = results_ + 1 + results_ / kRefitsPerGrowth;
+  if (shifts_.size() > 1) fit_shifts();
+  fit_regression();
+  fit_variances();
+  for (Entrant& entrant : entrants_) estimate(entrant);
+}
+
+// Each result is set against the same entrant's others, which pairs the comparisons, or for want of
+// those against what was expected of it.
+void Standings::fit_shifts() {
+  std::vector<std::vector<double>> gaps(shifts_.size());
+  for (const Entrant& entrant : entrants_) {
+    const auto count = static_cast<double>(entrant.results.size());
+    const double total = count * mean_of(entrant) + entrant.expected;
+    for (const auto& [cell, fitness] : entrant.results) {
+      gaps[cell].push_back(fitness - (total - (fitness - shifts_[cell])) / count);
+    }
+  }
+  double sum = 0, seen = 0;
+  for (std::size_t cell = 0; cell < gaps.size(); ++cell) {
+    if (gaps[cell].empty()) continue;
+    sum += shifts_[cell] = quantile(gaps[cell], 0.5);
+    ++seen;
+  }
+  for (std::size_t cell = 0; cell < gaps.size(); ++cell) {
+    if (!gaps[cell].empty()) shifts_[cell] -= sum / seen;
+  }
+}
+
+void Standings::fit_regression() {
+  std::vector<double> targets;
+  for (const Entrant& entrant : entrants_) targets.push_back(mean_of(entrant));
+  std::vector<double> sorted = targets;
+  centre_ = quantile(sorted, 0.5);
+  unit_ = gain_ > 0 ? (quantile(sorted, 0.95) - centre_) / gain_ : 0;
+  if (unit_ > 0 && std::isfinite(unit_)) {
+    for (double& target : targets) target = std::max((target - centre_) / unit_, kFloor);
+    while (regressed_ < entrants_.size()) regression_.add(entrants_[regressed_++].genotype);
+    regression_.fit(targets);
+  } else {
+    unit_ = 0;
+  }
+  for (Entrant& entrant : entrants_) entrant.expected = expect(entrant.genotype);
+}
+
+// Both are measured on the entrants that ran again, since only the good ones matter.
+void Standings::fit_variances() {
+  std::vector<double> squares;
+  double products = 0, count = 0;
+  for (const Entrant& entrant : entrants_) {
+    const auto results = static_cast<double>(entrant.results.size());
+    if (results < 2) continue;
+    const double mean = mean_of(entrant);
+    double within = 0;
+    for (const auto& [cell, fitness] : entrant.results) {
+      const double gap = fitness - shifts_[cell] - mean;
+      within += gap * gap / (results - 1);
+      squares.push_back(gap * gap * results / (results - 1));
+    }
+    if (mean < centre_) continue;
+    products += (mean - entrant.expected) * (mean - entrant.expected) - within / results;
+    ++count;
+  }
+  if (squares.empty()) return;
+  knows_noise_ = squares.size() >= kLeastRepeats;
+  // Of a squared standard normal value, the upper quartile is 1.323.
+  noise_ = quantile(squares, 0.75) / 1.323;
+  scatter_ = std::max(count ? products / count : noise_, kLeastScatter * noise_);
+}
+
+}  // namespace nasnoise::search

@@ -1,0 +1,53 @@
+// What a race has seen, and what it concludes about each entrant.
+#pragma once
+
+#include <optional>
+
+#include "svr.hpp"
+
+namespace nasnoise::search {
+
+struct Entrant {
+  Genotype genotype;
+  std::vector<std::pair<std::size_t, double>> results;  // cell and fitness
+  double expected = 0;                                  // before its own results are counted
+  double estimate = 0, doubt = 0;  // the mean and standard deviation of its true fitness
+};
+
+// A fitness is the entrant's merit, plus the cell's shift, plus noise. Merits scatter about what a
+// regression on the genotypes expects.
+class Standings {
+ public:
+  // Without a `gain` there is no regression, and all entrants are expected to be alike.
+  Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain);
+
+  const std::vector<Entrant>& entrants() const { return entrants_; }
+  std::size_t enter(Genotype genotype);
+  void record(std::size_t entrant, std::size_t cell, double fitness);
+  // The first with the best estimate.
+  std::size_t leader() const;
+  // The entrants with the best estimates, best first.
+  std::vector<std::size_t> best(std::size_t count) const;
+  double expect(const Genotype& genotype) const;
+  // Whether enough entrants have run again to tell how noisy results are.
+  bool knows_noise() const { return knows_noise_; }
+
+ private:
+  double mean_of(const Entrant& entrant) const;
+  void estimate(Entrant& entrant) const;
+  void refit();
+  void fit_shifts();
+  void fit_regression();
+  void fit_variances();
+
+  double gain_;
+  bool knows_noise_ = false;
+  std::vector<Entrant> entrants_;
+  std::vector<double> shifts_;
+  Svr regression_;
+  std::size_t regressed_ = 0, results_ = 0, next_refit_ = 0;
+  double centre_ = 0, unit_ = 0;    // of the regression's targets
+  double noise_ = 0, scatter_ = 0;  // variances: of a result, and of merit about its expectation
+};
+
+}  // namespace nasnoise::search
