@@ -1,0 +1,34 @@
+"""The best architectures, beside the baselines."""
+
+import pandas as pd
+
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.study.cell_scores import CellScores, partition_means
+from nasnoise_bench.study.figures import mean_of
+
+_SHOWN = 3
+_CHOOSING, _SCORING = [3, 4, 5], [0, 1, 2]  # partitions; the baselines' plan has the second
+
+
+def best_networks(scores: CellScores) -> pd.DataFrame:
+    """Architectures are chosen on three partitions and scored on the other three.
+
+    `lead` is that of the first architecture over each other network, on the partitions they share.
+    """
+    found = partition_means(scores.complete)
+    chosen = found[_CHOOSING].mean(axis=1).sort_values(ascending=False, kind="stable")[:_SHOWN]
+    means = pd.concat([found.loc[chosen.index], partition_means(scores.baselines)])[_SCORING]
+    means = means.dropna(how="all")
+    if means.empty:
+        raise InputError("No architecture has all 30 standard replicates.")
+    rows = []
+    for name, values in means.iterrows():
+        rivals = len(chosen) and name != chosen.index[0]
+        lead = mean_of(means.iloc[0] - values if rivals else [])
+        rows.append(
+            {"network": name, "baseline": name not in chosen.index, "among": len(found)}
+            | {"parameters": scores.parameters[name], "partitions": values.count()}
+            | mean_of(values)
+            | {f"lead_{end}".removesuffix("_value"): lead[end] for end in lead}
+        )
+    return pd.DataFrame(rows)

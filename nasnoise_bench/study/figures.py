@@ -1,0 +1,39 @@
+"""Estimates as the columns value, low and high."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nasnoise_bench.analysis.estimate import Estimate, mean_interval
+from nasnoise_bench.report.sections.wording import figure
+
+Figure = dict[str, float]
+
+
+def columns(estimate: Estimate | None) -> Figure:
+    return vars(estimate).copy() if estimate else dict.fromkeys(("value", "low", "high"), math.nan)
+
+
+def mean_of(values: ArrayLike) -> Figure:
+    """Of independent values. A single one has no interval."""
+    known = np.asarray(values, float)
+    known = known[~np.isnan(known)]
+    if len(known) > 1:
+        return columns(mean_interval(known))
+    return columns(None) | ({"value": float(known[0])} if len(known) else {})
+
+
+def of_row(row: Any) -> Figure:
+    return {"value": row.value, "low": row.low, "high": row.high}
+
+
+def estimate_of(row: Any) -> Estimate | None:
+    return None if math.isnan(row.low) else Estimate(row.value, row.low, row.high)
+
+
+def written(row: Any, spec: str = ".4f") -> str:
+    if estimate := estimate_of(row):
+        return figure(estimate, spec)
+    return "–" if math.isnan(row.value) else f"{row.value:{spec}} (no interval)".replace("-", "−")

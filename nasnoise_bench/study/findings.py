@@ -1,0 +1,149 @@
+"""The published findings, each beside our figure and a verdict.
+
+A claim is that a figure lies in a range. It holds if our whole interval does, does not hold if none
+of it does, and is otherwise undecided.
+"""
+
+from collections.abc import Iterator, Mapping
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from nasnoise_bench.analysis.estimate import share_interval
+from nasnoise_bench.analysis.win_rate import wins
+from nasnoise_bench.replicates import SEARCH_SETUPS
+from nasnoise_bench.study import comparisons, noise, searches
+from nasnoise_bench.study.figures import Figure, columns, mean_of, of_row
+
+Range = tuple[float, float]
+Claim = tuple[str, str, Range, Figure]  # what is measured, what was published, and our figure
+
+POSITIVE, NEGATIVE = (0, inf), (-inf, 0)
+ALIKE = (-0.001, 0.001)  # in Dice: a tenth of the gap that the pair experiment is about
+ON_PAR = (-0.005, inf)
+_PAIR_COUNTS = {"1fold": 17, "cv": 21, "3cv": 29}
+
+
+def verdict(claim: Range, low: float, high: float) -> str:
+    if claim[0] < low and high < claim[1]:
+        return "holds"
+    return "does not hold" if high <= claim[0] or claim[1] <= low else "undecided"
+
+
+def findings(results: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """`basis` is "table" for what rests on real rows alone, else "surrogate"."""
+    tested = {
+        "ranks": _ranks,
+        "winners": _winners,
+        "runs": _searches,
+        "one_pair": _one_pair,
+        "all_pairs": _all_pairs,
+        "best": _baselines,
+        "variance": _sources,
+    }
+    rows = []
+    for name, claims in tested.items():
+        if name not in results:
+            continue
+        simulated = name == "runs" and searches.is_simulated(results[name])
+        rows += [
+            {"figure": figure, "published": published}
+            | ours
+            | {"verdict": verdict(claim, ours["low"], ours["high"])}
+            | {"basis": "surrogate" if simulated else "table"}
+            for figure, published, claim, ours in claims(results[name])
+        ]
+    names = ["figure", "published", "value", "low", "high", "verdict", "basis"]
+    return pd.DataFrame(rows, columns=names)
+
+
+def _ranks(ranks: pd.DataFrame) -> Iterator[Claim]:
+    for row in ranks[(ranks["among"] != "all") & (ranks["across"] != noise.BOTH)].itertuples():
+        figure = f"Top-20% Spearman between two {row.across}s, the top by {row.among}"
+        yield figure, "below 0.1", (-inf, 0.1), of_row(row)
+
+
+def _winners(winners: pd.DataFrame) -> Iterator[Claim]:
+    for across in ("seed", "split", noise.BOTH):
+        changes, independent = noise.changes_of_winner(winners, across)
+        if changes:
+            share = columns(share_interval(float(np.mean(changes)), independent))
+            figure = f"How often another {across} gives another best architecture"
+            yield figure, "it changes (over half)", (0.5, inf), share
+
+
+def _searches(runs: pd.DataFrame) -> Iterator[Claim]:
+    for setup in SEARCH_SETUPS:
+        budget = comparisons.budget_for_algorithms(runs, setup)
+        leaders = ("tpe", "sagomea") if setup == "3cv" else ("sagomea", "tpe")
+        for a, b in (leaders, (leaders[1], "ls"), (leaders[1], "gomea"), ("ls", "gomea")):
+            lead = comparisons.difference(
+                runs, "search_score", {"algorithm": a}, {"algorithm": b}, setup=setup, budget=budget
+            )
+            size = comparisons.evaluations(budget, setup)
+            figure = f"Search score of {a} minus {b}; {setup}, {size:,} evaluations"
+            if a == "ls":
+                yield figure, "alike (within 0.001)", ALIKE, lead
+            else:
+                yield figure, "above 0", POSITIVE, lead
+    least, most = ({"budget": budget} for budget in (searches.BUDGETS[0], searches.BUDGETS[-1]))
+    cv, one_fold = {"setup": "cv"}, {"setup": "1fold"}
+    for score in ("independent_score", "test_score"):
+        if runs[score].isna().any():
+            continue
+        name = score.replace("_", " ").capitalize()
+        lead = comparisons.difference(
+            runs, score, cv, one_fold, algorithm=searches.PUBLISHED, **most
+        )
+        yield f"{name} of cv minus 1fold at 8T, over four algorithms", "above 0", POSITIVE, lead
+        change = comparisons.difference(runs, score, most, least, algorithm="tpe", **one_fold)
+        yield f"{name} of tpe with 1fold, 8T minus T", "below 0", NEGATIVE, change
+
+
+def _one_pair(pair: pd.DataFrame) -> Iterator[Claim]:
+    right = pair.assign(share=wins(pair["lead"].to_numpy()))
+    yield from _steps_up(
+        right.pivot(index="evaluation", columns="setup", values="share"), "One pair"
+    )
+
+
+def _all_pairs(pairs: pd.DataFrame) -> Iterator[Claim]:
+    yield from _steps_up(
+        pairs.pivot(index="partition", columns="setup", values="share"), "All pairs"
+    )
+
+
+def _steps_up(shares: pd.DataFrame, which: str) -> Iterator[Claim]:
+    for more, less in (("cv", "1fold"), ("3cv", "cv")):
+        figure = f"{which} 0.01 apart: the share in the right order, {more} minus {less}"
+        published = f"above 0 ({_PAIR_COUNTS[more]} against {_PAIR_COUNTS[less]} of 30)"
+        steps = shares[more] - shares[less]
+        # Equal steps give an interval without width, which is no evidence of certainty.
+        ours = mean_of(steps if steps.nunique() > 1 else steps[:1])
+        yield figure, published, POSITIVE, ours
+
+
+def _baselines(best: pd.DataFrame) -> Iterator[Claim]:
+    for row in best[best["baseline"] & best["lead"].notna()].itertuples():
+        figure = f"Dice of the best architecture minus {row.network}"
+        lead = {"value": row.lead, "low": row.lead_low, "high": row.lead_high}
+        if row.network == "nnunet":
+            yield figure, "on par or better (above −0.005)", ON_PAR, lead
+        else:
+            yield figure, "above 0", POSITIVE, lead
+
+
+def _sources(variance: pd.DataFrame) -> Iterator[Claim]:
+    if "of_split" not in variance:
+        return
+    for row in variance[
+        variance["of_split"].notna() & (variance["source"] != "split")
+    ].itertuples():
+        ratio = {"value": row.of_split, "low": row.of_split_low, "high": row.of_split_high}
+        yield (
+            f"SD from the {row.source} alone, over that from the split",
+            "below 1",
+            (-inf, 1),
+            ratio,
+        )

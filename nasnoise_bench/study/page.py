@@ -1,0 +1,72 @@
+"""The study's report, made from its stored results."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from nasnoise_bench.report import Listing, Page, Section
+from nasnoise_bench.store import Table
+from nasnoise_bench.study import row_sections, search_sections
+from nasnoise_bench.study.figures import written
+
+Results = Mapping[str, pd.DataFrame]
+
+# Each title, the results of which its section needs at least one, and the section.
+_SECTIONS: tuple[tuple[str, tuple[str, ...], Callable[[str, Results], Section]], ...] = (
+    ("Is the ranking real?", ("ranks",), row_sections.ranking),
+    ("Which algorithm finds the best search score?", ("runs",), search_sections.algorithms),
+    ("Are the architectures found really better?", ("runs",), search_sections.setups),
+    ("Does racing beat a fixed setup?", ("runs",), search_sections.racing),
+    ("Are two good architectures told apart?", ("all_pairs", "one_pair"), row_sections.pairs),
+    ("Where does the noise come from?", ("variance",), row_sections.sources),
+    ("Which architectures are best?", ("best",), row_sections.best),
+)
+
+
+def study_page(
+    table: Table, identity: Mapping[str, object], results: Results, skipped: Mapping[str, str]
+) -> Page:
+    sections = _verdicts(results["findings"])
+    for title, needs, make in _SECTIONS:
+        if not any(name in results for name in needs):
+            sections.append(Section(title, skipped[needs[0]], answered=False))
+            continue
+        section = make(title, results)
+        notes = [*section.notes, *(skipped[name] for name in needs if name in skipped)]
+        sections.append(replace(section, notes=notes))
+    dataset = table.info.dataset
+    introduction = [
+        f"The space {table.info.space} on {dataset.name}, {len(dataset.cases)} cases. Scores are "
+        "Dice, and brackets are 95% intervals. All of them hold for these patients and this recipe."
+    ]
+    credit = {"licence": dataset.licence, "citation": dataset.source}
+    made = ", ".join(f"{key.replace('_', ' ')} {v}" for key, v in identity.items() if v is not None)
+    footer = [f"Data {name}: {text}" for name, text in credit.items() if text]
+    footer.append(f"Made by NASNoise-Bench: {made}.")
+    return Page(f"The noise study on {table.name}", sections, introduction, (), footer)
+
+
+def _verdicts(findings: pd.DataFrame) -> list[Section]:
+    titles = {
+        "table": "Do the published findings hold?",
+        "surrogate": "What does the surrogate indicate?",
+    }
+    method = (
+        "The findings are those of Dushatskiy, Alderliesten and Bosman (arXiv 2202.02078), and on "
+        "sources of variance those of Bouthillier et al. (MLSys 2021). A finding holds if our "
+        "whole interval agrees with it, and does not hold if none of it does. The intervals are "
+        "not corrected for their number."
+    )
+    sections = []
+    for basis, title in titles.items():
+        ours = findings[findings["basis"] == basis]
+        if ours.empty:
+            continue
+        counts = ", ".join(f"{name}: {n}" for name, n in ours["verdict"].value_counts().items())
+        real = basis == "table"
+        lead = "On real trainings alone" if real else "On simulated ones, as an indication only"
+        rows = [(r.figure, r.published, written(r, ".3g"), r.verdict) for r in ours.itertuples()]
+        listing = Listing(("Figure", "Published", "Ours", "Verdict"), rows)
+        sections.append(Section(title, f"{lead}. {counts.capitalize()}.", [method], (), [listing]))
+    return sections

@@ -1,0 +1,82 @@
+"""How often each setup orders two good architectures correctly."""
+
+import math
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from nasnoise_bench.analysis.win_rate import wins
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.replicates import FOLDS, SEARCH_SETUPS, STANDARD_PARTITIONS, setup_cells
+from nasnoise_bench.study.cell_scores import CellScores, partition_means
+
+GAP, TOLERANCE = 0.01, 0.002
+EVALUATIONS = 30
+_TOP, _LEAST_GOOD, _MOST_GOOD = 0.2, 20, 500
+
+
+def one_pair(scores: CellScores) -> pd.DataFrame:
+    """A row for each setup and disjoint evaluation: the better architecture's lead in it.
+
+    The pair is the one nearest to GAP among those that have 90 further partitions. Its true gap is
+    taken to be the mean over all of those.
+    """
+    means = partition_means(scores.further)
+    means = means[means.count(axis=1) >= 3 * EVALUATIONS].dropna(axis=1)
+    if len(means) < 2 or len(means.columns) < 3 * EVALUATIONS:
+        raise InputError(
+            f"No two architectures have {3 * EVALUATIONS} partitions beyond the standard ones. "
+            "Generate two good ones with --partitions 6-95."
+        )
+    overall = means.mean(axis=1)
+    better, worse = min(
+        permutations(means.index, 2), key=lambda p: abs(overall[p[0]] - overall[p[1]] - GAP)
+    )
+    triples = means.columns.to_numpy()[: 3 * EVALUATIONS].reshape(-1, 3)
+    by_partition = means.loc[better] - means.loc[worse]
+    by_cell = scores.further.loc[better] - scores.further.loc[worse]
+    rows = [
+        {"evaluation": number, "setup": setup, "lead": lead}
+        for number, triple in enumerate(triples)
+        for setup, lead in (
+            ("1fold", by_cell[FOLDS * triple[0] + number % FOLDS]),
+            ("cv", by_partition[triple[0]]),
+            ("3cv", by_partition[triple].mean()),
+        )
+    ]
+    gap = overall[better] - overall[worse]
+    return pd.DataFrame(rows).assign(better=better, worse=worse, gap=gap)
+
+
+def all_pairs(scores: CellScores) -> pd.DataFrame:
+    """A row for each setup and partition: the share of pairs that it orders as `independent` does.
+
+    The pairs are those that `independent` puts GAP ± TOLERANCE apart, the better in its top 20%.
+    """
+    grid = scores.complete.to_numpy()
+    rows = []
+    for partition in range(STANDARD_PARTITIONS):
+        first = FOLDS * partition
+        independent = _score(grid, "independent", first)
+        good = np.argsort(-independent)[: max(math.ceil(_TOP * len(grid)), _LEAST_GOOD)]
+        good = good[:: len(good) // _MOST_GOOD + 1]
+        near = np.abs(independent[good, None] - independent - GAP) <= TOLERANCE
+        leaders, worse = np.nonzero(near)
+        for setup in SEARCH_SETUPS if len(worse) else ():
+            replicates = range(first, first + (FOLDS if setup == "1fold" else 1))
+            seen = (_score(grid, setup, replicate) for replicate in replicates)
+            share = np.mean([wins(score[good[leaders]] - score[worse]).mean() for score in seen])
+            rows.append(
+                {"setup": setup, "partition": partition, "pairs": len(worse), "share": share}
+            )
+    if not rows:
+        raise InputError(
+            f"No two architectures with all 30 standard replicates lie about {GAP} apart."
+        )
+    return pd.DataFrame(rows)
+
+
+def _score(grid: np.ndarray, setup: str, replicate: int) -> np.ndarray:
+    cells = setup_cells(setup, replicate)
+    return grid[:, [FOLDS * cell.partition + cell.fold for cell in cells]].mean(axis=1)

@@ -1,0 +1,149 @@
+"""The sections of the report on the searches."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from nasnoise_bench.analysis.searchers import SearchPoint
+from nasnoise_bench.replicates import BUDGET_UNIT, SEARCH_SETUPS
+from nasnoise_bench.report import Chart, Listing, Section, plot_search
+from nasnoise_bench.report.plots.search import SCORE_NAMES
+from nasnoise_bench.study.comparisons import budget_for_algorithms, evaluations, having
+from nasnoise_bench.study.figures import estimate_of, written
+from nasnoise_bench.study.searches import BUDGETS, FIXED, HALVING, RACE, is_simulated
+
+Results = Mapping[str, pd.DataFrame]
+
+_LANDSCAPES = (
+    "Runs on one partition share their noise, so bands and tests rest on the means of the six "
+    "partitions. The intervals of scores leave out what a partition adds to all runs alike, so "
+    "they serve for comparing only. With six partitions, no rank test that is corrected for "
+    "several pairs can reach 0.05: read the intervals."
+)
+
+
+def algorithms(title: str, results: Results) -> Section:
+    runs, means = results["runs"], having(results["means"], algorithm=FIXED)
+    charts = [_chart(having(means, setup=s), "search_score", s) for s in SEARCH_SETUPS]
+    budgets = {setup: budget_for_algorithms(runs, setup) for setup in SEARCH_SETUPS}
+    headers, columns, leaders = [], [], []
+    for setup, budget in budgets.items():
+        ours = having(means, setup=setup, budget=budget, score="search_score").set_index(
+            "algorithm"
+        )
+        headers.append(f"{setup}, {evaluations(budget, setup):,} evaluations")
+        columns.append([written(row) for row in ours.loc[list(FIXED)].itertuples()])
+        leaders.append(f"{ours['value'].idxmax()} under {setup}")
+    listings = [Listing(("Search score", *headers), list(zip(FIXED, *columns, strict=True)))]
+    paragraphs = ["A search score includes the luck of the architecture that has it.", _LANDSCAPES]
+    if len(visited := having(means, score="visited", algorithm="random")):
+        shares = visited.pivot(index="setup", columns="budget", values="value")
+        rows = [(s, *(f"{share:.0%}" for share in shares.loc[s])) for s in SEARCH_SETUPS]
+        listings.append(Listing(("Share of the space visited", *map(_in_t, shares.columns)), rows))
+        paragraphs.append("Algorithms are compared only while they see up to a tenth of the space.")
+    finding = f"The highest mean is that of {', '.join(leaders)}."
+    return _flagged(Section(title, finding, paragraphs, charts, listings), runs)
+
+
+def setups(title: str, results: Results) -> Section:
+    means = having(results["means"], algorithm=FIXED, setup=SEARCH_SETUPS)
+    scores = [s for s in ("independent_score", "test_score", "overfitting") if _has_all(means, s)]
+    charts = [
+        _chart(having(means, setup=setup), s, setup) for s in scores for setup in SEARCH_SETUPS
+    ]
+    last = having(means, budget=BUDGETS[-1])
+    cells = {(row.algorithm, row.setup, row.score): written(row) for row in last.itertuples()}
+    rows = [
+        (f"{algorithm}, {setup}", *(cells[algorithm, setup, score] for score in scores))
+        for setup in SEARCH_SETUPS
+        for algorithm in FIXED
+    ]
+    tests = having(results["tests"], budget=BUDGETS[-1], score="independent_score", within=FIXED)
+    leads = [
+        (f"{t.within}: {t.a} minus {t.b}", written(t), f"{t.probability:.2f}", f"{t.p_holm:.2f}")
+        for t in tests.itertuples()
+    ]
+    listings = [
+        Listing(("At 8T", *(SCORE_NAMES[score] for score in scores)), rows),
+        Listing(("Setups at 8T", "Independent score", "P(first is better)", "p (Holm)"), leads),
+    ]
+    mean = last.groupby(["score", "setup"])["value"].mean()
+    finding = (
+        "At 8T and over all algorithms, 1fold, cv and 3cv find independent scores of "
+        "{:.4f}, {:.4f} and {:.4f}. ".format(*mean["independent_score"][list(SEARCH_SETUPS)])
+        + "Their search scores overstate those by {:.4f}, {:.4f} and {:.4f}.".format(
+            *mean["overfitting"][list(SEARCH_SETUPS)]
+        )
+    )
+    text = (
+        "The independent score is of 15 trainings that the search never saw, on the same patients. "
+        "The test score is what those trainings scored on other patients."
+    )
+    return _flagged(Section(title, finding, [text], charts, listings), results["runs"])
+
+
+def racing(title: str, results: Results) -> Section:
+    race, means = results["race"], having(results["means"], budget=BUDGETS)
+    rows = [
+        (_in_t(r.budget), r.rival, f"{r.rival_regret:.4f}", f"{r.regret:.4f}", written(r))
+        for r in race.itertuples()
+    ]
+    listing = Listing(("Budget", "Rival", "Its regret", "Regret of race", "Lead of race"), rows)
+    fixed = having(race, kind="fixed pairing")
+    changes = ", ".join(
+        f"{r.regret / r.rival_regret:.0%} at {_in_t(r.budget)}"
+        for r in fixed.itertuples()
+        if r.rival_regret > 0
+    )
+    finding = (
+        f"The regret of race, as a share of the best fixed pairing's: {changes}."
+        if changes
+        else "A fixed pairing finds the best architecture in every run."
+    )
+    names = means["algorithm"] + ", " + means["setup"]
+    rivals = {*having(race, budget=BUDGETS[2])["rival"], f"{RACE}, 3cv"}
+    shown = means.assign(
+        algorithm=names.where(~means["algorithm"].isin([RACE, HALVING]), means["algorithm"])
+    )
+    chart = _chart(shown[names.isin(rivals)], "independent_score", "race and its best rivals at 4T")
+    text = (
+        "Regret is the best independent score of a partition minus that of the answer. The rivals "
+        "are the best pairing of algorithm and setup, successive halving over replicates, and the "
+        "best 1fold search whose ten best are checked by 3cv (recheck). They are chosen on these "
+        "same runs, which favours them."
+    )
+    notes = ["Where the table lacks part of the space, the best is the best that any run found."]
+    section = Section(title, finding, [text], [chart], [listing], notes)
+    return _flagged(section, results["runs"])
+
+
+def _has_all(means: pd.DataFrame, score: str) -> bool:
+    return len(having(means, score=score)) == len(having(means, score="independent_score"))
+
+
+def _in_t(budget: int) -> str:
+    multiple, rest = divmod(budget, BUDGET_UNIT)
+    return f"{budget:,}" if rest else f"{multiple}T".removeprefix("1")
+
+
+def _chart(means: pd.DataFrame, score: str, subject: str) -> Chart:
+    blank = SearchPoint("", 0, 0, 0, None, None, None, None, None)
+    points: Sequence[SearchPoint] = [
+        replace(blank, searcher=row.algorithm, budget=row.budget, **{score: estimate_of(row)})  # type: ignore[arg-type]
+        for row in having(means, score=score).itertuples()
+    ]
+    name = f"{score.removesuffix('_score')}-{subject.split()[0]}"
+    plot = partial(plot_search, points=points, score=score)
+    return Chart(name, plot, f"{SCORE_NAMES[score]}: {subject}.")
+
+
+def _flagged(section: Section, runs: pd.DataFrame) -> Section:
+    if not is_simulated(runs):
+        return section
+    return replace(
+        section,
+        finding=f"{section.finding} This rests on a surrogate, and is an indication only.",
+        charts=[replace(c, caption=f"{c.caption} Simulated.") for c in section.charts],
+    )

@@ -1,0 +1,157 @@
+import math
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import nasnoise_bench as nb
+from nasnoise_bench.evaluator import Trajectory
+from nasnoise_bench.space import get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
+from nasnoise_bench.study import race_baselines, searches
+from nasnoise_bench.study.findings import verdict
+from nasnoise_bench.study.run import run_study
+
+
+def test_rank_correlations_are_those_of_equal_signal_and_noise(world):
+    assert not world.study.skipped
+    whole = world.results["ranks"].query("among == 'all'").set_index("across")["value"]
+    expected = 6 / math.pi * math.asin(0.5 / 2)
+    assert whole.to_dict() == pytest.approx(
+        dict.fromkeys(["seed", "split", "split and seed"], expected), abs=0.06
+    )
+    winners = world.results["winners"].query("cells == 'standard'")
+    assert sorted(winners["arch"]) == sorted(world.archs[i] for i in world.scores.argmax(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "setup"), [("sagomea", "cv"), ("tpe", "1fold"), ("race", "3cv")]
+)
+def test_a_budget_read_from_a_longer_run_is_the_run_at_that_budget(world, algorithm, setup):
+    rows = world.results["runs"].query("algorithm == @algorithm and setup == @setup")
+    rows = rows[rows["budget"] == 375]
+    runs = nb.replay(world.folder, algorithm, setup, "T", 6)
+    for name in "arch", "search_score", "independent_score", "test_score":
+        assert rows[name].tolist() == [getattr(run, name) for run in runs]
+    best = world.scores[:, 15:].mean(axis=1).max()
+    assert rows["regret"].iloc[0] == pytest.approx(best - runs[0].independent_score)
+
+
+def test_one_fold_exhausts_the_space(world):
+    last = world.results["means"].query("budget == 3000 and algorithm == 'random'")
+    values = last.set_index(["score", "setup"])["value"]
+    assert values["visited"].to_dict() == pytest.approx(
+        {"1fold": 1, "cv": 600 / 2275, "3cv": 200 / 2275}
+    )
+    runs = world.results["runs"].query("budget == 3000 and setup == '1fold'")
+    assert set(runs.query("run == 0")["arch"]) == {world.archs[world.scores[:, 0].argmax()]}
+
+
+def test_the_pair_experiment_gives_the_normal_probabilities(world):
+    pair = world.results["one_pair"]
+    assert [pair["better"][0], pair["worse"][0]] == world.pair
+    for setup, trainings in {"1fold": 1, "cv": 5, "3cv": 15}.items():
+        leads = pair["lead"][pair["setup"] == setup]
+        assert len(leads) == leads.nunique() == 30
+        assert leads.std() == pytest.approx(0.01 * math.sqrt(2 / trainings), rel=0.3)
+        # A gap that 15 trainings measured is shrunk by 15/16, and adds its own uncertainty.
+        right = stats.norm.cdf(15 / 16 / math.sqrt(2 / trainings + 2 / 16))
+        shares = world.results["all_pairs"].query("setup == @setup")["share"]
+        assert shares.mean() == pytest.approx(right, abs=0.03)
+
+
+def test_sources_and_baselines_get_the_true_verdicts(world):
+    verdicts = world.results["findings"].set_index("figure")["verdict"]
+    assert verdicts["SD from the initialisation alone, over that from the split"] == "holds"
+    assert verdicts["Dice of the best architecture minus nnunet"] == "does not hold"
+    assert verdicts["Dice of the best architecture minus unet-resnet18"] == "undecided"  # one cv
+    assert set(world.results["findings"]["basis"]) == {"table"}
+    first = world.results["best"].iloc[0]
+    assert first["network"] == world.archs[world.scores[:, 15:].mean(axis=1).argmax()]
+    assert first["value"] == pytest.approx(
+        world.scores[world.archs.index(first["network"]), :15].mean()
+    )
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (1, 2, "holds"),
+        (-1, 2, "undecided"),
+        (-2, -1, "does not hold"),
+        (0, 0, "does not hold"),
+        (math.nan, math.nan, "undecided"),
+    ],
+)
+def test_a_verdict_needs_the_whole_interval(low, high, expected):
+    assert verdict((0, math.inf), low, high) == expected
+
+
+def test_a_stopped_study_goes_on_to_the_same_numbers(world, tmp_path, nasnoise, monkeypatch):
+    folder = shutil.copytree(world.study.folder, tmp_path / "study")
+    for name in "searches/gomea-cv", "searches/halving", "all_pairs", "means", "findings":
+        (folder / f"{name}.parquet").unlink()
+    (folder / "report.html").unlink()
+    replayed = []
+
+    def replay(bench, *arguments, **options):
+        replayed.append(arguments[:2])
+        return nb.replay(bench, *arguments, **options)
+
+    monkeypatch.setattr(searches, "replay", replay)
+    command = ["study", world.folder, "-o", folder, "--runs", 6, "--workers", 1]
+    assert len(nasnoise(*command, "--json").json["findings"]) == len(world.results["findings"])
+    assert replayed == [("gomea", "cv")]
+    for name, frame in world.results.items():
+        pd.testing.assert_frame_equal(pd.read_parquet(folder / f"{name}.parquet"), frame)
+    assert (folder / "report.html").read_text() == (world.study.folder / "report.html").read_text()
+
+    assert "whose seed is 0, not 1" in nasnoise(*command, "--seed", 1).err
+    (folder / "ranks.parquet").write_text("cut")
+    refused = nasnoise(*command)
+    assert refused.code == 2 and "ranks.parquet is damaged" in refused.err
+
+
+def test_a_folder_with_other_files_is_left_alone(world, tmp_path, nasnoise):
+    (tmp_path / "report.html").write_text("mine")
+    refused = nasnoise("study", world.folder, "-o", tmp_path)
+    assert refused.code == 2 and "holds no study" in refused.err
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("replicates", [1, 30])
+def test_a_small_table_gets_what_it_can_answer_and_the_reasons(tmp_path, replicates):
+    scores = np.random.default_rng(0).normal(0.8, 0.02, (40, 30))
+    scores[:, replicates:] = np.nan
+    write_synthetic_table(tmp_path / "table", get_space("core").sample_many(40), scores)
+    study = run_study(tmp_path / "table", tmp_path / "study")
+    assert ("ranks" in study.results) == (replicates > 1)
+    assert "surrogate fit" in study.skipped["runs"]
+    assert "surrogate fit" in (tmp_path / "study/report.html").read_text()
+
+
+def test_what_rests_on_a_surrogate_is_set_apart(tmp_path, nasnoise):
+    write_synthetic_table(tmp_path / "table", get_space("full").sample_many(40), space="full")
+    assert nasnoise("surrogate", "fit", tmp_path / "table").code == 0
+    findings = run_study(tmp_path / "table", tmp_path / "study", runs=6).results["findings"]
+    of_searches = findings["figure"].str.contains(" score ")
+    assert of_searches.any() and (of_searches == (findings["basis"] == "surrogate")).all()
+    assert "an indication only" in (tmp_path / "study/report.html").read_text()
+
+
+@pytest.mark.parametrize("budget", [15, 375, 3000])
+def test_halving_spends_its_budget_and_never_sees_unpaid_cells(budget):
+    rungs = race_baselines.halving_rungs(budget, 15, 2275)
+    sizes, depths = np.array(rungs).T
+    assert budget - 15 < sizes @ np.diff([0, *depths]) <= budget and depths[-1] == 15
+    scores = {"late": [0] + [9] * 14, "good": [2] * 15, "early": [3] + [0] * 14}
+    assert race_baselines.halve(list(scores), scores.get, [(3, 1), (2, 2), (1, 15)]) == "good"
+
+
+def test_recheck_pays_for_its_finalists():
+    archs, first = tuple(map(str, range(400))), np.arange(400.0)
+    trajectory = Trajectory(archs, first, first[:, None], first[:, None], first[:, None], False)
+    # The search gets 375 - 10 × 14 trainings, and the worst of its ten best is really the best.
+    assert race_baselines.recheck(trajectory, lambda arch: [-int(arch)], 375, 15) == "225"
