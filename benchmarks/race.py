@@ -24,11 +24,11 @@ from nasnoise_bench.study.searches import BUDGETS, FIXED
 # Whether newcomers take the cells in turn, the regression's gain, the brood (0 for TPE), the
 # parents, the optimism and the newcomers' share: see cpp/search/race.hpp.
 DESIGNS = {
-    "tpe, one cell first": (False, 0, 0, 20, 2, 0.5),
-    "offspring, one cell first": (False, 0, 1, 20, 2, 0.5),
-    "offspring, cells in turn": (True, 0, 1, 20, 2, 0.5),
-    "regression, one cell first": (False, 0.5, 16, 20, 2, 0.5),
-    "regression, cells in turn": (True, 0.5, 16, 20, 2, 0.5),
+    "tpe, one cell first": (False, 0, 0, 20, 2, 0.5, 0),
+    "offspring, one cell first": (False, 0, 1, 20, 2, 0.5, 0),
+    "offspring, cells in turn": (True, 0, 1, 20, 2, 0.5, 0),
+    "regression, one cell first": (False, 0.5, 16, 20, 2, 0.5, 0),
+    "regression, cells in turn": (True, 0.5, 16, 20, 2, 0.5, 0),
 }
 
 Answers = Iterator[tuple[str, int, str]]  # searcher, budget, architecture

@@ -73,6 +73,9 @@ class Stratum:
 class ReplicateEffect:
     def __init__(self, shift: float, scale: float, /) -> None: ...
 
+class Luck:
+    def __init__(self, kin_shares: Sequence[float], /) -> None: ...
+
 class Surrogate:
     # Its methods give a row for each name.
     def __init__(
@@ -82,7 +85,8 @@ class Surrogate:
         seconds: Regression,
         strata: Sequence[Stratum],
         effects: Sequence[ReplicateEffect],
-        kin_shares: Sequence[float],
+        lasting: Luck,
+        passing: Luck,
         /,
     ) -> None: ...
     def means(self, names: Sequence[str], /) -> NDArray[np.float64]: ...

@@ -148,7 +148,7 @@ def _print_remarks(runs: Sequence["Run"]) -> None:
     origins = {"table": "from the table", "surrogate": "from the surrogate", "train": "run live"}
     counts = ", ".join(f"{count:,} {origins[source]}" for source, count in sources.items())
     seconds = sum(run.seconds or 0 for run in runs)
-    duration = f"{seconds / 3600:,.1f} hours" if seconds > 3600 else f"{seconds:,.0f} seconds"
+    duration = f"{seconds / 3600:,.1f} hours" if seconds > 3600 else f"{seconds:,.1f} seconds"
     print(
         f"\nTrainings: {counts}." + (f" They stand for {duration} of training." if seconds else "")
     )

@@ -135,9 +135,10 @@ py::tuple sagomea_refits(Evaluator& evaluator, Generator generator) {
 }
 
 void race_as(Evaluator& evaluator, Generator generator, bool rotate, double gain, std::size_t brood,
-             std::size_t parents, double optimism, double newcomers) {
+             std::size_t parents, double optimism, double newcomers, double forget) {
   try {
-    race_with_design(evaluator, generator, {rotate, gain, brood, parents, optimism, newcomers});
+    race_with_design(evaluator, generator,
+                     {rotate, gain, brood, parents, optimism, newcomers, forget});
   } catch (const Finished&) {
   }
 }

@@ -19,7 +19,8 @@ class Race {
       : evaluator_(evaluator),
         generator_(generator),
         design_(design),
-        standings_(evaluator.space().cardinalities(), evaluator.cells(), design.gain),
+        standings_(evaluator.space().cardinalities(), evaluator.cells(), design.gain,
+                   design.forget),
         parzen_(evaluator.space().cardinalities()),
         cells_(evaluator.cells()) {
     std::iota(cells_.begin(), cells_.end(), 0);

@@ -12,6 +12,7 @@ struct RaceDesign {
   std::size_t parents = 20;
   double optimism = 2;     // standard deviations by which an entrant may still be the best
   double newcomers = 0.5;  // the least share of the trainings that they get
+  double forget = 0;       // the share of an entrant's own part in the regression that is taken out
 };
 
 void race_with_design(Evaluator& evaluator, Generator generator, const RaceDesign& design);

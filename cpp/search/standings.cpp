@@ -20,8 +20,9 @@ double quantile(std::vector<double>& values, double level) {
 
 }  // namespace
 
-Standings::Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain)
-    : gain_(gain), shifts_(cells), regression_(cardinalities, Kernel::kRbf) {}
+Standings::Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain,
+                     double forget)
+    : gain_(gain), forget_(forget), shifts_(cells), regression_(cardinalities, Kernel::kRbf) {}
 
 std::size_t Standings::enter(Genotype genotype) {
   const double expected = expect(genotype);
@@ -111,7 +112,10 @@ void Standings::fit_regression() {
   } else {
     unit_ = 0;
   }
-  for (Entrant& entrant : entrants_) entrant.expected = expect(entrant.genotype);
+  for (std::size_t i = 0; i < entrants_.size(); ++i) {
+    const double own = i < regressed_ ? unit_ * regression_.own_part(i) : 0;
+    entrants_[i].expected = expect(entrants_[i].genotype) - forget_ * own;
+  }
 }
 
 // Both are measured on the entrants that ran again, since only the good ones matter.

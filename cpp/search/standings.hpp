@@ -10,7 +10,7 @@ namespace nasnoise::search {
 struct Entrant {
   Genotype genotype;
   std::vector<std::pair<std::size_t, double>> results;  // cell and fitness
-  double expected = 0;                                  // before its own results are counted
+  double expected = 0;                                  // by the regression
   double estimate = 0, doubt = 0;  // the mean and standard deviation of its true fitness
 };
 
@@ -19,7 +19,7 @@ struct Entrant {
 class Standings {
  public:
   // Without a `gain` there is no regression, and all entrants are expected to be alike.
-  Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain);
+  Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain, double forget);
 
   const std::vector<Entrant>& entrants() const { return entrants_; }
   std::size_t enter(Genotype genotype);
@@ -40,7 +40,7 @@ class Standings {
   void fit_regression();
   void fit_variances();
 
-  double gain_;
+  double gain_, forget_;
   bool knows_noise_ = false;
   std::vector<Entrant> entrants_;
   std::vector<double> shifts_;

@@ -12,12 +12,11 @@ namespace {
 
 constexpr double kFarthestLuck = 4;
 constexpr double kLeastSeconds = 1e-4;
-// The streams of an architecture's draws: these two, and after them one for each kind of kin.
-constexpr std::uint64_t kLastingStream = 0, kOwnStream = 1, kKinStream = 2;
+constexpr std::uint64_t kLastingStream = 0;  // replicate r has the stream r + 1
 
 // A standard normal value that is fixed by its arguments. Marsaglia's polar method.
-double normal(std::uint64_t key, std::uint64_t stream, std::uint64_t replicate) {
-  Generator generator(key, stream << 32 | replicate);
+double normal(std::uint64_t key, std::uint64_t kind, std::uint64_t stream) {
+  Generator generator(key, kind << 32 | stream);
   for (;;) {
     const double x = 2 * generator.uniform() - 1, y = 2 * generator.uniform() - 1;
     const double square = x * x + y * y;
@@ -35,28 +34,44 @@ bool is_share(double value) { return 0 <= value && value <= 1; }
 
 }  // namespace
 
+Luck::Luck(const std::vector<double>& kin_shares) {
+  double own_share = 1;
+  for (double share : kin_shares) {
+    own_share -= share;
+    if (!is_share(share) || !is_share(own_share) || kin_weights_.size() == kKinds) {
+      throw std::invalid_argument("its parts do not fit together");
+    }
+    kin_weights_.push_back(std::sqrt(share));
+  }
+  own_weight_ = std::sqrt(own_share);
+}
+
+double Luck::draw(std::uint64_t key, std::span<const std::uint64_t, kKinds> kin,
+                  std::uint64_t stream) const {
+  double luck = own_weight_ * normal(key, 0, stream);
+  for (std::size_t kind = 0; kind < kin_weights_.size(); ++kind) {
+    if (kin_weights_[kind] > 0) luck += kin_weights_[kind] * normal(kin[kind], kind + 1, stream);
+  }
+  return luck;
+}
+
 Surrogate::Surrogate(Regression mean, Regression spread, Regression seconds,
                      std::vector<Stratum> strata, std::vector<ReplicateEffect> effects,
-                     std::vector<double> kin_shares)
+                     Luck lasting, Luck passing)
     : mean_(std::move(mean)),
       spread_(std::move(spread)),
       seconds_(std::move(seconds)),
       strata_(std::move(strata)),
-      effects_(std::move(effects)) {
+      effects_(std::move(effects)),
+      lasting_(std::move(lasting)),
+      passing_(std::move(passing)) {
   const std::size_t features = features_of({}).size();
   bool sound = mean_.inputs() <= features && seconds_.inputs() <= features &&
-               spread_.inputs() <= features + 1 && !strata_.empty() && kin_shares.size() <= kKinds;
+               spread_.inputs() <= features + 1 && !strata_.empty();
   for (const Stratum& stratum : strata_) {
     sound = sound && is_share(stratum.lasting) && stratum.deviations.size() > 1;
   }
-  double own_share = 1;
-  for (double share : kin_shares) {
-    own_share -= share;
-    sound = sound && is_share(share) && is_share(own_share);
-    kin_weights_.push_back(std::sqrt(share));
-  }
   if (!sound) throw std::invalid_argument("its parts do not fit together");
-  own_weight_ = std::sqrt(own_share);
 }
 
 Surrogate::Prediction Surrogate::predict(const std::vector<Cell>& cells) const {
@@ -89,15 +104,11 @@ void Surrogate::simulate(const std::string& name, std::span<const std::size_t> r
   const auto kin = kin_of(cells);
   const std::uint64_t key = key_of(name);
   const double lasting = prediction.stratum->lasting;
-  const double lasting_luck = std::sqrt(lasting) * normal(key, kLastingStream, 0);
+  const double lasting_luck = std::sqrt(lasting) * lasting_.draw(key, kin, kLastingStream);
   for (std::size_t i = 0; i < replicates.size(); ++i) {
     if (trainings[i].source != Source::kMissing) continue;
-    double luck = own_weight_ * normal(key, kOwnStream, replicates[i]);
-    for (std::size_t kind = 0; kind < kin_weights_.size(); ++kind) {
-      if (kin_weights_[kind] == 0) continue;
-      luck += kin_weights_[kind] * normal(kin[kind], kKinStream + kind, replicates[i]);
-    }
-    luck = lasting_luck + std::sqrt(1 - lasting) * luck;
+    const double luck =
+        lasting_luck + std::sqrt(1 - lasting) * passing_.draw(key, kin, replicates[i] + 1);
     trainings[i] = {score(prediction, replicates[i], luck), prediction.seconds, Source::kSurrogate};
   }
 }

@@ -23,6 +23,19 @@ struct ReplicateEffect {
   double shift, scale;
 };
 
+// A standard normal value for each architecture and stream, of which kin have a part in common.
+class Luck {
+ public:
+  // The share of the variance for each kind of kin. The rest is each architecture's own.
+  explicit Luck(const std::vector<double>& kin_shares);
+  double draw(std::uint64_t key, std::span<const std::uint64_t, kKinds> kin,
+              std::uint64_t stream) const;
+
+ private:
+  std::vector<double> kin_weights_;
+  double own_weight_;
+};
+
 class Surrogate {
  public:
   struct Prediction {
@@ -30,10 +43,9 @@ class Surrogate {
     const Stratum* stratum;
   };
 
-  // `spread` takes the predicted mean first, and then the features. Of the luck that does not last,
-  // kin of each kind have `kin_shares` in common.
+  // `spread` takes the predicted mean first, and then the features.
   Surrogate(Regression mean, Regression spread, Regression seconds, std::vector<Stratum> strata,
-            std::vector<ReplicateEffect> effects, std::vector<double> kin_shares);
+            std::vector<ReplicateEffect> effects, Luck lasting, Luck passing);
 
   std::size_t replicates() const { return effects_.size(); }
   Prediction predict(const std::vector<Cell>& cells) const;
@@ -47,8 +59,7 @@ class Surrogate {
   Regression mean_, spread_, seconds_;
   std::vector<Stratum> strata_;
   std::vector<ReplicateEffect> effects_;
-  std::vector<double> kin_weights_;
-  double own_weight_;
+  Luck lasting_, passing_;
 };
 
 class SurrogateOracle : public Oracle {

@@ -87,9 +87,10 @@ void bind_surrogate(py::module_& module) {
   py::class_<Stratum>(module, "Stratum")
       .def(py::init<double, double, double, std::vector<double>>());
   py::class_<ReplicateEffect>(module, "ReplicateEffect").def(py::init<double, double>());
+  py::class_<Luck>(module, "Luck").def(py::init<const std::vector<double>&>());
   py::class_<Surrogate, std::shared_ptr<Surrogate>>(module, "Surrogate")
       .def(py::init<Regression, Regression, Regression, std::vector<Stratum>,
-                    std::vector<ReplicateEffect>, std::vector<double>>())
+                    std::vector<ReplicateEffect>, Luck, Luck>())
       .def("means",
            [](const Surrogate& self, const Names& names) {
              return tabulate<double>(names, 1, [&](const std::string& name) {

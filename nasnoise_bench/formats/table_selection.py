@@ -10,7 +10,7 @@ from nasnoise_bench.replicates import FOLDS, STANDARD_PARTITIONS
 
 CELLS = {"standard": "the standard cells", "crossed": "the crossed seeds", "all": "all cells"}
 _REPRESENTATIVE = ("exhaustive", "uniform")
-_CHOSEN_BY_SCORE = ("search", "top")
+CHOSEN_BY_SCORE = ("search", "top")
 _BASELINES = "baseline"
 
 Samples = Mapping[str, Sequence[str]]
@@ -118,7 +118,7 @@ def _default_sample(arch: pd.Series, samples: Samples, notes: list[str]) -> tupl
         else "No exhaustive or uniform sample has trainings here."
     )
     notes[-1] += " The figures hold for the architectures used, not for the whole space."
-    fair = [name for name in members if name not in _CHOSEN_BY_SCORE and members[name] & replicated]
+    fair = [name for name in members if name not in CHOSEN_BY_SCORE and members[name] & replicated]
     if not fair:
         return replicated or present, "all architectures but baselines"
     name = max(fair, key=lambda name: (len(members[name] & replicated), -len(members[name])))

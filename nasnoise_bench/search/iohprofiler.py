@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from nasnoise_bench.search.run import Run
 
 # Readers choose their parser by this: the release of IOHexperimenter whose layout we follow.
@@ -13,6 +15,9 @@ IOH_VERSION = "0.4.2"
 
 def write_logs(runs: Sequence[Run], folder: Path, table: str) -> None:
     first = runs[0]
+    info = ""
+    if any(run.sources["surrogate"] for run in runs):
+        table, info = f"{table}-surrogate", f"simulated by the surrogate {first.surrogate_hash}"
     # Tools tell problems apart by this number.
     number = zlib.crc32(table.encode(errors="replace")) % 10**6
     data = Path(f"data_f{number}") / f"IOHprofiler_f{number}_DIM{len(first.genotype)}.dat"
@@ -22,7 +27,7 @@ def write_logs(runs: Sequence[Run], folder: Path, table: str) -> None:
         "function_id": number,
         "function_name": table,
         "maximization": not first.trajectory.minimize,
-        "algorithm": {"name": "-".join(filter(None, (first.algorithm, first.setup))), "info": ""},
+        "algorithm": {"name": "-".join(filter(None, (first.algorithm, first.setup))), "info": info},
         "attributes": ["evaluations", "raw_y"],
         "scenarios": [
             {
@@ -38,7 +43,7 @@ def write_logs(runs: Sequence[Run], folder: Path, table: str) -> None:
 
 
 def _describe(run: Run) -> dict[str, object]:
-    found_at = int(run.trajectory.trainings[run.trajectory.elitists[-1]])
+    found_at = int(run.trajectory.trainings[_changes(run)[-1]])
     return {
         "instance": (run.replicate or 0) + 1,
         "evals": run.trainings,
@@ -46,9 +51,16 @@ def _describe(run: Run) -> dict[str, object]:
     }
 
 
+def _changes(run: Run) -> list[int]:
+    """The evaluations after which the answer or its score is another."""
+    return np.flatnonzero(np.diff(run.trajectory.elitists, prepend=-1)).tolist()
+
+
 def _improvements(run: Run) -> str:
-    """Each new best score, and the last evaluation whatever it gave."""
+    """The score of each new answer, and the last evaluation whatever it gave."""
     trajectory = run.trajectory
-    logged = sorted({*trajectory.elitists.tolist(), len(trajectory) - 1})
-    rows = zip(trajectory.trainings[logged], trajectory.scores[logged], strict=True)
+    logged = {index: trajectory.elitists[index] for index in _changes(run)}
+    last = len(trajectory) - 1
+    logged.setdefault(last, trajectory.elitists[last] if trajectory.answers else last)
+    rows = ((trajectory.trainings[at], trajectory.scores[index]) for at, index in logged.items())
     return "evaluations raw_y\n" + "".join(f"{spent} {score:.10f}\n" for spent, score in rows)

@@ -57,6 +57,7 @@ def fit(rows: Observations, seed: int = 0, progress: Progress = lambda *_: None)
     deviations = residuals / (spread[arch] * scales[replicate])
     curves, luck = noise.shapes(deviations, (worth / rows.counts)[arch], strata[arch])
     lasting = noise.lasting_shares(rows, luck, strata)
+    kin_shares = noise.kin_shares(rows, luck, lasting[strata[arch]].mean())
     seconds_arrays = regressions.fit_seconds(features, rows.by_arch(rows.seconds))
     named = {"mean": mean_arrays, "spread": spread_arrays, "seconds": seconds_arrays}
     arrays = {f"{name}_{part}": named[name][part] for name in named for part in named[name]} | {
@@ -66,7 +67,8 @@ def fit(rows: Observations, seed: int = 0, progress: Progress = lambda *_: None)
         "deviations": curves,
         "shifts": shifts[:STANDARD_REPLICATES],
         "scales": scales[:STANDARD_REPLICATES],
-        "kin_shares": noise.kin_shares(rows, luck, lasting[strata[arch]].mean()),
+        "lasting_kin_shares": kin_shares[0],
+        "passing_kin_shares": kin_shares[1],
     }
     return Surrogate(arrays, rows.rows_hash, len(rows.archs), len(arch))
 
@@ -80,9 +82,10 @@ def caveats(rows: Observations) -> list[str]:
             "simulated as average ones. The fewer have rows, the more of their luck passes for "
             "merit."
         )
-    if (repeated := int((rows.counts > 1).sum())) < 20:
+    if (repeated := np.count_nonzero(noise.unrelated_pairs(rows, rows.dice)[1])) < 20:
         notes.append(
-            f"{repeated} architectures were trained more than once. That is too few to tell noise "
-            "from the model's own error, so the simulated noise is not to be trusted."
+            f"{repeated} architectures have two trainings that differ in both split and seed. That "
+            "is too few to tell noise from the model's own error, so "
+            "the simulated noise is not to be trusted."
         )
     return notes

@@ -47,7 +47,10 @@ class Surrogate:
             seconds,
             [_search.Stratum(*stratum) for stratum in strata],
             [_search.ReplicateEffect(*effect) for effect in effects],
-            arrays["kin_shares"].tolist(),
+            *(
+                _search.Luck(arrays[f"{part}_kin_shares"].tolist())
+                for part in ("lasting", "passing")
+            ),
         )
 
     @cached_property

@@ -85,16 +85,7 @@ def lasting_shares(rows: Observations, luck: NDArray, arch_stratum: NDArray) -> 
     That much of it is the mean model's error and not noise. It is 0 where no architecture was
     trained twice.
     """
-    keys = np.array(rows.replicates)[rows.replicate]
-    split, seed = _groups(keys[:, 0], keys[:, 1]), keys[:, 2]
-
-    def within(*shared: NDArray) -> NDArray:
-        group = _groups(rows.arch, *shared)
-        others = np.bincount(group, luck)[group] - luck, np.bincount(group)[group] - 1
-        return np.array([np.bincount(rows.arch, v) for v in (luck * others[0], others[1])])
-
-    # Two standard replicates share neither split nor seed, so only such pairs count.
-    products, pairs = within() - within(split) - within(seed) + within(split, seed)
+    products, pairs = unrelated_pairs(rows, luck)
     weights = np.minimum(np.sqrt(pairs), 4)
     weighted = weights * products / np.maximum(pairs, 1)
     pooled = weighted.sum() / (weights.sum() or 1)
@@ -104,23 +95,62 @@ def lasting_shares(rows: Observations, luck: NDArray, arch_stratum: NDArray) -> 
     return shares.clip(0, _MOST_SHARED)
 
 
-def kin_shares(rows: Observations, luck: NDArray, lasting: float) -> NDArray:
-    """Regress the product of two networks' luck on one replicate on the kinds of kin they are."""
-    groups = [_groups(rows.replicate, kind[rows.arch]) for kind in _search.kin(rows.archs).T]
-    groups.append(rows.replicate)
-    products = np.array([np.square(np.bincount(g, luck)).sum() - luck @ luck for g in groups])
-    pairs = 2.0 * _KIN_PRIOR_PAIRS * np.eye(len(groups))
-    for a, b in combinations_with_replacement(range(len(groups)), 2):
-        sizes = np.bincount(_groups(groups[a], groups[b]))
-        pairs[b, a] = pairs[a, b] = pairs[a, b] + sizes @ (sizes - 1)
-    # The last column is an intercept of either sign: the shifts took some shared luck with them.
-    along = pairs[:-1, -1] / pairs[-1, -1]
-    products = products[:-1] - along * products[-1]
-    root = np.linalg.cholesky(pairs[:-1, :-1] - np.outer(along, pairs[-1, :-1]))
-    shares = optimize.nnls(root.T, np.linalg.solve(root, products))[0] / (1 - lasting)
-    return shares * _MOST_SHARED / max(shares.sum(), _MOST_SHARED)
+def unrelated_pairs(rows: Observations, luck: NDArray) -> NDArray:
+    """For each architecture, the sum of products and the number of its ordered pairs of rows that
+    share neither split nor seed, as two standard replicates do not."""
+    keys = np.array(rows.replicates)[rows.replicate]
+    split, seed = _groups(keys[:, 0], keys[:, 1]), keys[:, 2]
+
+    def within(*shared: NDArray) -> NDArray:
+        group = _groups(rows.arch, *shared)
+        others = np.bincount(group, luck)[group] - luck, np.bincount(group)[group] - 1
+        return np.array([np.bincount(rows.arch, v) for v in (luck * others[0], others[1])])
+
+    return within() - within(split) - within(seed) + within(split, seed)
+
+
+def kin_shares(rows: Observations, luck: NDArray, lasting: float) -> tuple[NDArray, NDArray]:
+    """The shares of lasting luck, and of the rest, that each kind of kin has in common.
+
+    The product of two networks' luck is regressed on the kinds of kin that they are. With other
+    seeds they share only what lasts; on one replicate they share both.
+    """
+    kinds = [_groups(kind)[rows.arch] for kind in _search.kin(rows.archs).T]
+    kinds.append(np.zeros_like(rows.arch))  # an intercept
+    seed = np.array(rows.replicates)[rows.replicate, 2]
+
+    def equations(shared: NDArray) -> NDArray:
+        """Over pairs of rows that share this. The last column holds the products."""
+        sums = np.empty((len(kinds), len(kinds) + 1))
+        for a, b in combinations_with_replacement(range(len(kinds)), 2):
+            group = _groups(shared, kinds[a], kinds[b])
+            sums[a, b] = sums[b, a] = np.square(np.bincount(group)).sum()
+            if a == b:
+                sums[a, -1] = np.square(np.bincount(group, luck)).sum()
+        return sums
+
+    alone = equations(_groups(rows.arch, seed))
+    apart = equations(kinds[-1]) - equations(seed) - equations(rows.arch) + alone
+    together = equations(rows.replicate) - equations(np.arange(len(luck)))
+    kept = _solve(apart)
+    kept *= min(_MOST_SHARED * lasting / (kept.sum() or 1), 1)
+    together[:, -1] -= together[:, :-2] @ kept
+    passing = _solve(together) / (1 - lasting)
+    return kept / (lasting or 1), passing * _MOST_SHARED / max(passing.sum(), _MOST_SHARED)
+
+
+def _solve(equations: NDArray) -> NDArray:
+    """Shares of at least 0, beside an intercept of either sign: the shifts and the means have
+    taken some of the shared luck with them."""
+    pairs, intercept = equations[:-1], equations[-1]
+    pairs = pairs - np.outer(pairs[:, -2], intercept / max(intercept[-2], 1))
+    root = np.linalg.cholesky(pairs[:, :-2] + 2 * _KIN_PRIOR_PAIRS * np.eye(len(pairs)))
+    return optimize.nnls(root.T, np.linalg.solve(root, pairs[:, -1]))[0]
 
 
 def _groups(*keys: NDArray) -> NDArray[np.intp]:
     """A number for each combination of keys."""
-    return pd.DataFrame(dict(enumerate(keys))).groupby(list(range(len(keys)))).ngroup().to_numpy()
+    group = np.zeros(len(keys[0]), np.intp)
+    for key in keys:
+        group = pd.factorize(group * len(group) + pd.factorize(key)[0])[0]
+    return group

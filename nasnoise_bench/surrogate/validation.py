@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nasnoise_bench.analysis.estimate import Estimate, mean_interval
+from nasnoise_bench.formats.table_selection import CHOSEN_BY_SCORE
 from nasnoise_bench.replicates import STANDARD_REPLICATES
 from nasnoise_bench.space import is_shaped
 from nasnoise_bench.store import Table
@@ -83,13 +84,19 @@ def validate(
 
 
 def _groups(table: Table, rows: Observations) -> dict[str, NDArray[np.bool_]]:
-    """A fair sample of the space if there is one, and the shaped networks."""
-    samples = table.planned_samples()
-    fair = (name for name in ("exhaustive", "uniform") if name in samples)
-    groups = {name: np.isin(rows.archs, samples[name]) for name in fair}
-    groups = {name: members for name, members in groups.items() if members.any()}
-    name, members = next(iter(groups.items()), ("all", np.ones(len(rows.archs), bool)))
-    shaped = np.array([is_shaped(arch) for arch in rows.archs])
+    """A fair sample of the space if there is one, and the shaped networks.
+
+    Networks that were chosen for their scores stand apart from the rest, which makes ranking look
+    easy. So they count only in a table that has hardly any others.
+    """
+    samples = {name: np.isin(rows.archs, archs) for name, archs in table.planned_samples().items()}
+    drawn = (members for name, members in samples.items() if name not in CHOSEN_BY_SCORE)
+    fair, name = sum(drawn, np.zeros(len(rows.archs), bool)), "not chosen by score"
+    if fair.all() or fair.sum() < LEAST_ARCHITECTURES:
+        fair, name = np.ones_like(fair), "all"
+    name = next((n for n in ("exhaustive", "uniform") if n in samples and samples[n].any()), name)
+    members = samples.get(name, fair)
+    shaped = fair & np.array([is_shaped(arch) for arch in rows.archs])
     apart = shaped.any() and (shaped != members).any()
     return {name: members} | ({"shaped": shaped} if apart else {})
 

@@ -50,6 +50,8 @@ def test_a_search_says_what_was_simulated_and_stores_nothing(world, nasnoise, tm
     assert run["independent_score"] == pytest.approx(hidden.mean())
     trajectory = pd.read_parquet(tmp_path / "trajectories.parquet")
     assert set(trajectory.independent_source) == {"surrogate"}
+    [log] = (tmp_path / "iohprofiler").glob("*.json")
+    assert "-surrogate" in log.read_text() and world.surrogate.hash in log.read_text()
     assert "independent scores are simulated" in nasnoise(*command).out
     assert world.table.content_hash() == before
 
@@ -73,7 +75,10 @@ def test_validation_agrees_with_the_truth(world, nasnoise):
 def test_validation_cannot_recall_an_architecture(tmp_path, nasnoise):
     merit = np.random.default_rng(0).uniform(0.2, 0.8, (len(CORE), 1))
     write_synthetic_table(tmp_path, CORE, merit)
+    winners = get_space("core").sample_many(70)[60:]
+    write_synthetic_table(tmp_path, winners, 0.9, samples={"top": winners})
     [group] = nasnoise("surrogate", "validate", tmp_path, "--json").json["groups"]
+    assert group["architectures"] == 60
     assert group["ranking"]["one_training"]["value"] == pytest.approx(1)
     assert group["ranking"]["surrogate"]["value"] < 0.3
 
@@ -87,6 +92,11 @@ def test_one_row_a_network_fits_with_a_warning(tmp_path, nasnoise, cell, scores)
     answer = nasnoise("query", tmp_path, "dI-uI", "--json").json
     assert answer["score"] == pytest.approx(0.8 if scores is None else 0, abs=0.1)
     assert "not in the space core" in nasnoise("query", tmp_path, "dV-dV").err
+
+
+def test_seeds_on_one_split_do_not_show_the_noise(tmp_path, nasnoise):
+    write_synthetic_table(tmp_path, CORE, replicates=[Replicate.of_cell(0, 0, s) for s in range(3)])
+    assert "too few to tell noise" in nasnoise("surrogate", "fit", tmp_path).err
 
 
 def test_excluded_samples_and_baselines_do_not_shape_the_fit(tmp_path, nasnoise):
@@ -123,7 +133,7 @@ def test_a_fit_of_a_shipped_table_counts_only_with_user_rows(tmp_path, nasnoise,
         ({"mean_roots": np.array([10**8])}, "trees do not fit"),
         ({"mean_weights": np.zeros(1)}, "trees do not fit"),
         ({"seconds_weights": np.zeros(9999)}, "parts do not fit"),
-        ({"kin_shares": np.ones(3)}, "parts do not fit"),
+        ({"passing_kin_shares": np.ones(3)}, "parts do not fit"),
         (b"", "damaged"),
         (b"PK\x03\x04", "damaged"),
     ],

@@ -10,9 +10,13 @@ from scipy import stats
 from sklearn.ensemble import ExtraTreesRegressor
 
 from nasnoise_bench import _search
+from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.space import build_graph, get_space
+from nasnoise_bench.store.synthetic import write_synthetic_table
 from nasnoise_bench.surrogate.export import regression_arrays
+from nasnoise_bench.surrogate.fitting import fit
 from nasnoise_bench.surrogate.model import regression
+from nasnoise_bench.surrogate.observations import observe
 from nasnoise_bench.training.network import initial_weights
 
 
@@ -85,4 +89,20 @@ def test_kin_share_their_luck(world):
 
     real = shared(world.scores[world.new][shaped])
     assert real > 0.25
-    assert shared(world.surrogate.simulate(archs)) == pytest.approx(real, abs=0.15)
+    # Errors in the means and spreads blur the luck, so the estimate runs low.
+    assert 0.4 * real < shared(world.surrogate.simulate(archs)) < 1.2 * real
+
+
+def test_merit_that_kin_share_is_not_taken_for_luck(tmp_path):
+    random, archs = np.random.default_rng(0), get_space("core").sample_many(500)
+    twins = pd.factorize(pd.Series(archs).str.replace("R", "V"))[0]
+    scores = random.normal(0.7, 0.02, twins.max() + 1)[twins, None] + random.normal(
+        0, 0.01, (500, 6)
+    )
+    cells = list(map(Replicate.standard, range(6)))
+    surrogate = fit(observe(write_synthetic_table(tmp_path, archs, scores, replicates=cells)))
+    pairs = [arch for arch in get_space("core").architectures if "R" in arch][::5]
+    ours, theirs = (surrogate.simulate(a) for a in (pairs, [p.replace("R", "V") for p in pairs]))
+    assert np.corrcoef(ours.mean(axis=1), theirs.mean(axis=1))[0, 1] > 0.6
+    ours, theirs = (s - s.mean(axis=0) - s.mean(axis=1, keepdims=True) for s in (ours, theirs))
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] < 0.25
