@@ -4,11 +4,10 @@ import pandas as pd
 
 from nasnoise_bench import analysis
 from nasnoise_bench.replicates import SEARCH_SETUPS, setup_cells
-from nasnoise_bench.study.figures import Figure, columns, mean_of
+from nasnoise_bench.study.landscapes import by_landscape, difference, having, overall
 from nasnoise_bench.study.searches import BUDGETS, FIXED, HALVING, RACE, RECHECK
 
-SCORES = ("search_score", "independent_score", "test_score", "overfitting", "regret", "visited")
-_LEVELLED = ("independent_score", "test_score", "regret")
+SCORES = ("search_score", "independent_score", "test_score", "regret", "visited")
 MOST_VISITED = 0.1  # beyond this share of a space, algorithms differ too little to compare
 
 
@@ -18,24 +17,18 @@ def means(runs: pd.DataFrame) -> pd.DataFrame:
     What a landscape adds to all runs alike is taken out, which changes no mean. So the intervals
     serve to compare runs, and are too narrow for the level itself.
     """
-    levelled = {score: _levelled(runs, score) for score in _LEVELLED}
-    # Each setup searches on other cells.
-    parts = (_levelled(group, "search_score") for _, group in runs.groupby("setup"))
-    overfitting = runs["search_score"] - runs["independent_score"]
-    runs = runs.assign(**levelled, search_score=pd.concat(parts), overfitting=overfitting)
-    rows = [
-        {"algorithm": algorithm, "setup": setup, "budget": budget, "score": score}
-        | mean_of(group.groupby("landscape")[score].mean())
-        for (algorithm, setup, budget), group in runs.groupby(["algorithm", "setup", "budget"])
-        for score in SCORES
-        if group[score].notna().all()
-    ]
+    rows = []
+    for setup, ours in runs.groupby("setup"):
+        # Each setup searches on other cells.
+        levels = {s: by_landscape(ours if s == "search_score" else runs, s) for s in SCORES}
+        for (algorithm, budget), group in ours.groupby(["algorithm", "budget"]):
+            known = {s: by_landscape(group, s) for s in SCORES if group[s].notna().all()}
+            found = {s: known[s] - levels[s] + levels[s].mean() for s in known}
+            if "search_score" in known:
+                found["overfitting"] = known["search_score"] - known["independent_score"]
+            labels = {"algorithm": algorithm, "setup": setup, "budget": budget}
+            rows += [labels | {"score": score} | overall(found[score]) for score in found]
     return pd.DataFrame(rows)
-
-
-def _levelled(runs: pd.DataFrame, score: str) -> pd.Series:
-    levels = runs.groupby("landscape")[score].mean()
-    return runs[score] - runs["landscape"].map(levels - levels.mean())
 
 
 def tests(runs: pd.DataFrame) -> pd.DataFrame:
@@ -44,12 +37,11 @@ def tests(runs: pd.DataFrame) -> pd.DataFrame:
     for held, varied in (("setup", "algorithm"), ("algorithm", "setup")):
         scores = ("independent_score", "test_score", *["search_score"] * (held == "setup"))
         for within, group in runs.groupby(held):
-            group = group[["budget", "landscape", *scores]].assign(searcher=group[varied])
             for score in (score for score in scores if group[score].notna().all()):
-                ours = group[["searcher", "budget", "landscape", score]]
+                ours = group[["budget", "landscape", score]].assign(searcher=group[varied])
                 rows += [
                     {"within": within, "score": score, "budget": int(t.budget), "a": t.a, "b": t.b}
-                    | columns(t.advantage)
+                    | difference(group, score, {varied: t.a}, {varied: t.b}, budget=t.budget)
                     | {"probability": t.probability.value, "p": t.p_value, "p_holm": t.holm_p_value}
                     for t in analysis.compare_searchers(ours, score=score).tests
                 ]
@@ -70,14 +62,13 @@ def race_against_rivals(runs: pd.DataFrame) -> pd.DataFrame:
     for budget in BUDGETS:
         ours = by_landscape(runs, "regret", algorithm=RACE, budget=budget)
         for kind, rivals in kinds.items():
-            regrets = rivals[rivals["budget"] == budget].pivot_table(
-                "regret", "landscape", ["algorithm", "setup"]
-            )
-            theirs = regrets[best := regrets.mean().idxmin()]
+            rivals = having(rivals, budget=budget)
+            algorithm, setup = rivals.groupby(["algorithm", "setup"])["regret"].mean().idxmin()
+            theirs = by_landscape(rivals, "regret", algorithm=algorithm, setup=setup)
             rows.append(
-                {"budget": budget, "kind": kind, "rival": ", ".join(best)}
+                {"budget": budget, "kind": kind, "rival": f"{algorithm}, {setup}"}
                 | {"regret": ours.mean(), "rival_regret": theirs.mean()}
-                | mean_of(theirs - ours)
+                | overall(theirs - ours)
             )
     return pd.DataFrame(rows)
 
@@ -95,18 +86,3 @@ def budget_for_algorithms(runs: pd.DataFrame, setup: str) -> int:
 
 def evaluations(budget: int, setup: str) -> int:
     return budget // len(setup_cells(setup, 0))
-
-
-def having(frame: pd.DataFrame, **wanted: object) -> pd.DataFrame:
-    """The rows with these values. A tuple allows several."""
-    for column, value in wanted.items():
-        frame = frame[frame[column].isin(value if isinstance(value, tuple) else (value,))]
-    return frame
-
-
-def by_landscape(runs: pd.DataFrame, score: str, **wanted: object) -> pd.Series:
-    return having(runs, **wanted).groupby("landscape")[score].mean()
-
-
-def difference(runs: pd.DataFrame, score: str, a: dict, b: dict, **both: object) -> Figure:
-    return mean_of(by_landscape(runs, score, **a, **both) - by_landscape(runs, score, **b, **both))

@@ -4,7 +4,7 @@ A claim is that a figure lies in a range. It holds if our whole interval does, d
 of it does, and is otherwise undecided.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import inf
 
 import numpy as np
@@ -14,7 +14,9 @@ from nasnoise_bench.analysis.estimate import share_interval
 from nasnoise_bench.analysis.win_rate import wins
 from nasnoise_bench.replicates import SEARCH_SETUPS
 from nasnoise_bench.study import comparisons, noise, searches
-from nasnoise_bench.study.figures import Figure, columns, mean_of, of_row
+from nasnoise_bench.study.figures import Figure, columns, of_row
+from nasnoise_bench.study.landscapes import difference, having
+from nasnoise_bench.study.pairs import over_partitions, paired_shares
 
 Range = tuple[float, float]
 Claim = tuple[str, str, Range, Figure]  # what is measured, what was published, and our figure
@@ -47,12 +49,15 @@ def findings(results: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         if name not in results:
             continue
         simulated = name == "runs" and searches.is_simulated(results[name])
+        claimed = list(claims(results[name]))
+        if name == "runs" and "variance" in results:
+            claimed += _search_as_source(results[name], results["variance"])
         rows += [
             {"figure": figure, "published": published}
             | ours
             | {"verdict": verdict(claim, ours["low"], ours["high"])}
             | {"basis": "surrogate" if simulated else "table"}
-            for figure, published, claim, ours in claims(results[name])
+            for figure, published, claim, ours in claimed
         ]
     names = ["figure", "published", "value", "low", "high", "verdict", "basis"]
     return pd.DataFrame(rows, columns=names)
@@ -60,7 +65,8 @@ def findings(results: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 def _ranks(ranks: pd.DataFrame) -> Iterator[Claim]:
     for row in ranks[(ranks["among"] != "all") & (ranks["across"] != noise.BOTH)].itertuples():
-        figure = f"Top-20% Spearman between two {row.across}s, the top by {row.among}"
+        top = f"the top {row.architectures:,} by {row.among}"
+        figure = f"Top-20% Spearman between two {row.across}s, {top}"
         yield figure, "below 0.1", (-inf, 0.1), of_row(row)
 
 
@@ -78,7 +84,7 @@ def _searches(runs: pd.DataFrame) -> Iterator[Claim]:
         budget = comparisons.budget_for_algorithms(runs, setup)
         leaders = ("tpe", "sagomea") if setup == "3cv" else ("sagomea", "tpe")
         for a, b in (leaders, (leaders[1], "ls"), (leaders[1], "gomea"), ("ls", "gomea")):
-            lead = comparisons.difference(
+            lead = difference(
                 runs, "search_score", {"algorithm": a}, {"algorithm": b}, setup=setup, budget=budget
             )
             size = comparisons.evaluations(budget, setup)
@@ -93,35 +99,27 @@ def _searches(runs: pd.DataFrame) -> Iterator[Claim]:
         if runs[score].isna().any():
             continue
         name = score.replace("_", " ").capitalize()
-        lead = comparisons.difference(
-            runs, score, cv, one_fold, algorithm=searches.PUBLISHED, **most
-        )
+        lead = difference(runs, score, cv, one_fold, algorithm=searches.PUBLISHED, **most)
         yield f"{name} of cv minus 1fold at 8T, over four algorithms", "above 0", POSITIVE, lead
-        change = comparisons.difference(runs, score, most, least, algorithm="tpe", **one_fold)
+        change = difference(runs, score, most, least, algorithm="tpe", **one_fold)
         yield f"{name} of tpe with 1fold, 8T minus T", "below 0", NEGATIVE, change
 
 
 def _one_pair(pair: pd.DataFrame) -> Iterator[Claim]:
-    right = pair.assign(share=wins(pair["lead"].to_numpy()))
-    yield from _steps_up(
-        right.pivot(index="evaluation", columns="setup", values="share"), "One pair"
-    )
+    right = wins(pair.pivot(index="evaluation", columns="setup", values="lead"))
+    return _steps_up(right, f"One pair {pair['gap'].iloc[0]:.3f} apart", paired_shares)
 
 
 def _all_pairs(pairs: pd.DataFrame) -> Iterator[Claim]:
-    yield from _steps_up(
-        pairs.pivot(index="partition", columns="setup", values="share"), "All pairs"
-    )
+    shares = pairs.pivot(index="partition", columns="setup", values="share")
+    return _steps_up(shares, "All pairs about 0.01 apart", over_partitions)
 
 
-def _steps_up(shares: pd.DataFrame, which: str) -> Iterator[Claim]:
+def _steps_up(shares: pd.DataFrame, which: str, mean: Callable[..., Figure]) -> Iterator[Claim]:
     for more, less in (("cv", "1fold"), ("3cv", "cv")):
-        figure = f"{which} 0.01 apart: the share in the right order, {more} minus {less}"
+        figure = f"{which}: the share in the right order, {more} minus {less}"
         published = f"above 0 ({_PAIR_COUNTS[more]} against {_PAIR_COUNTS[less]} of 30)"
-        steps = shares[more] - shares[less]
-        # Equal steps give an interval without width, which is no evidence of certainty.
-        ours = mean_of(steps if steps.nunique() > 1 else steps[:1])
-        yield figure, published, POSITIVE, ours
+        yield figure, published, POSITIVE, mean(shares[more] - shares[less])
 
 
 def _baselines(best: pd.DataFrame) -> Iterator[Claim]:
@@ -147,3 +145,14 @@ def _sources(variance: pd.DataFrame) -> Iterator[Claim]:
             (-inf, 1),
             ratio,
         )
+
+
+def _search_as_source(runs: pd.DataFrame, variance: pd.DataFrame) -> Iterator[Claim]:
+    spread = searches.search_spread(runs)
+    for split in having(variance, design="one at a time", source="split").itertuples():
+        if spread and split.low > 0:
+            ratio = spread.scaled(1 / split.value)
+            margins = 1 - split.value / split.high, split.value / split.low - 1
+            ratio = ratio.widened(*(ratio.value * margin for margin in margins)).clipped()
+            figure = "SD of the independent score from the search's seed, over that from the split"
+            yield figure, "below 1, for hyperparameter search", (-inf, 1), columns(ratio)

@@ -16,7 +16,10 @@ from nasnoise_bench.formats import load_results
 from nasnoise_bench.study.figures import columns
 
 BOTH = "split and seed"
-_TOO_FEW = "The table has too few architectures with several trainings."
+_TOO_FEW = (
+    "Too few architectures have several trainings on the standard cells, or seeds crossed with "
+    "splits. For other cells, use `nasnoise report --cells all`."
+)
 
 
 class Noise:
@@ -24,6 +27,7 @@ class Noise:
 
     def __init__(self, folder: Path, seed: int) -> None:
         self._folder, self._seed = folder, seed
+        self._samples: dict[str, str] = {}
 
     def ranks(self) -> pd.DataFrame:
         """Spearman's correlation of `among`: all architectures, or the top 20% by each rule."""
@@ -37,7 +41,12 @@ class Noise:
                         across=None if across == BOTH else across,
                         seed=self._seed,
                     )
-                    design = {"across": across, "replicates": found.replicates}
+                    design = {
+                        "across": across,
+                        "sample": self._samples["standard" if across == BOTH else "crossed"],
+                        "replicates": found.replicates,
+                        "selecting_replicates": found.selecting_replicates,
+                    }
                     whole = {"among": "all", "architectures": found.configs}
                     rows.append(design | whole | columns(found.spearman))
                     if found.top_spearman:
@@ -98,7 +107,9 @@ class Noise:
 
     def _load(self, cells: str, sample: str | None = None) -> pd.DataFrame | None:
         with suppress(InputError):
-            return load_results(self._folder, cells=cells, sample=sample).frame
+            results = load_results(self._folder, cells=cells, sample=sample)
+            self._samples[cells] = results.notes[0]
+            return results.frame
         return None
 
 

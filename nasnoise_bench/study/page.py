@@ -68,5 +68,7 @@ def _verdicts(findings: pd.DataFrame) -> list[Section]:
         lead = "On real trainings alone" if real else "On simulated ones, as an indication only"
         rows = [(r.figure, r.published, written(r, ".3g"), r.verdict) for r in ours.itertuples()]
         listing = Listing(("Figure", "Published", "Ours", "Verdict"), rows)
-        sections.append(Section(title, f"{lead}. {counts.capitalize()}.", [method], (), [listing]))
+        notes = ["A finding that is not listed cannot be tested on this table; see below."] * real
+        finding = f"{lead}. {counts.capitalize()}."
+        sections.append(Section(title, finding, [method], (), [listing], notes))
     return sections

@@ -6,10 +6,12 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from nasnoise_bench.analysis.estimate import NORMAL_QUANTILE
 from nasnoise_bench.analysis.win_rate import wins
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.replicates import FOLDS, SEARCH_SETUPS, STANDARD_PARTITIONS, setup_cells
 from nasnoise_bench.study.cell_scores import CellScores, partition_means
+from nasnoise_bench.study.figures import Figure, mean_of
 
 GAP, TOLERANCE = 0.01, 0.002
 EVALUATIONS = 30
@@ -33,6 +35,11 @@ def one_pair(scores: CellScores) -> pd.DataFrame:
     better, worse = min(
         permutations(means.index, 2), key=lambda p: abs(overall[p[0]] - overall[p[1]] - GAP)
     )
+    if abs((gap := overall[better] - overall[worse]) - GAP) > GAP / 2:
+        raise InputError(
+            f"Of the architectures with further partitions, no two lie about {GAP} apart. The "
+            f"nearest gap is {gap:.4f}."
+        )
     triples = means.columns.to_numpy()[: 3 * EVALUATIONS].reshape(-1, 3)
     by_partition = means.loc[better] - means.loc[worse]
     by_cell = scores.further.loc[better] - scores.further.loc[worse]
@@ -45,14 +52,14 @@ def one_pair(scores: CellScores) -> pd.DataFrame:
             ("3cv", by_partition[triple].mean()),
         )
     ]
-    gap = overall[better] - overall[worse]
     return pd.DataFrame(rows).assign(better=better, worse=worse, gap=gap)
 
 
 def all_pairs(scores: CellScores) -> pd.DataFrame:
     """A row for each setup and partition: the share of pairs that it orders as `independent` does.
 
-    The pairs are those that `independent` puts GAP ± TOLERANCE apart, the better in its top 20%.
+    The pairs are those that `independent` puts GAP ± TOLERANCE apart, the better in its top 20%
+    or its best 20.
     """
     grid = scores.complete.to_numpy()
     rows = []
@@ -75,6 +82,20 @@ def all_pairs(scores: CellScores) -> pd.DataFrame:
             f"No two architectures with all 30 standard replicates lie about {GAP} apart."
         )
     return pd.DataFrame(rows)
+
+
+def paired_shares(differences: pd.Series) -> Figure:
+    """The difference of two shares on the same evaluations, with Agresti and Min's interval."""
+    count, total = len(differences) + 2, differences.sum()
+    margin = NORMAL_QUANTILE * math.sqrt(differences.pow(2).sum() + 1 - total**2 / count) / count
+    value, centre = differences.mean(), total / count
+    return {"value": value, "low": centre - margin, "high": max(centre + margin, value)}
+
+
+def over_partitions(shares: pd.Series) -> Figure:
+    """The six overlap, so they count as three. Equal shares give no interval."""
+    found = mean_of(shares if shares.nunique() > 1 else shares[:1])
+    return {end: found["value"] + math.sqrt(2) * (found[end] - found["value"]) for end in found}
 
 
 def _score(grid: np.ndarray, setup: str, replicate: int) -> np.ndarray:

@@ -11,8 +11,9 @@ from nasnoise_bench.analysis.win_rate import wins
 from nasnoise_bench.replicates import SEARCH_SETUPS
 from nasnoise_bench.report import Listing, Section, architecture_chart
 from nasnoise_bench.report.sections.wording import figure
-from nasnoise_bench.study.figures import mean_of, written
-from nasnoise_bench.study.pairs import GAP, TOLERANCE
+from nasnoise_bench.study.figures import written
+from nasnoise_bench.study.pairs import GAP, TOLERANCE, over_partitions
+from nasnoise_bench.study.searches import is_simulated, search_spread
 
 Results = Mapping[str, pd.DataFrame]
 
@@ -39,7 +40,8 @@ def ranking(title: str, results: Results) -> Section:
     finding = " ".join(
         f"With another {across}, Spearman is "
         + " and ".join(
-            f"{row.value:.2f} {'overall' if row.among == 'all' else 'in the top 20%'}"
+            f"{row.value:.2f} "
+            + (f"over {row.architectures:,} networks" if row.among == "all" else "in their top 20%")
             for row in group[:2].itertuples()
         )
         + "."
@@ -50,11 +52,16 @@ def ranking(title: str, results: Results) -> Section:
         "or by the mean of all. The last two choose with the scores that they then compare, which "
         "lowers the figure."
     )
-    sizes = ranks[ranks["among"] == "all"].itertuples()
     notes = [
-        f"Another {row.across}: {row.architectures:,} architectures, {row.replicates} replicates."
-        for row in sizes
+        f"Another {row.across} rests on {row.sample} The top is chosen by {row.among}, from "
+        f"{row.selecting_replicates} of {row.replicates} replicates."
+        for row in ranks.groupby("across", sort=False)
+        .head(2)
+        .drop_duplicates("across", keep="last")
+        .itertuples()
     ]
+    if "seed" not in designs:
+        notes.append("The table crosses no seeds with splits, so the two cannot be told apart.")
     return Section(title, finding, [text], (), listings, notes)
 
 
@@ -71,14 +78,15 @@ def pairs(title: str, results: Results) -> Section:
             "partitions. Its 30 evaluations share no partition."
         )
     if (every := results.get("all_pairs")) is not None:
-        shares = [mean_of(every["share"][every["setup"] == s]) for s in SEARCH_SETUPS]
+        shares = [over_partitions(every["share"][every["setup"] == s]) for s in SEARCH_SETUPS]
         columns["All pairs"] = [written(SimpleNamespace(**share), ".0%") for share in shares]
         values = "{:.0%}, {:.0%} and {:.0%}".format(*(share["value"] for share in shares))
         findings.append(f"Over all such pairs, 1fold, cv and 3cv are right in {values}.")
         paragraphs.append(
             f"All pairs are those that the independent evaluation puts {GAP} ± {TOLERANCE} apart, "
-            f"the better being among its best fifth: {every['pairs'].mean():,.0f} on average. That "
-            "evaluation is noisy too, so some of them are really closer."
+            f"the better being among its best fifth or its best 20. There are "
+            f"{every['pairs'].mean():,.0f} on average. That evaluation is noisy too, so some of "
+            "them are really closer."
         )
     listing = Listing(
         ("Right order", *columns), list(zip(SEARCH_SETUPS, *columns.values(), strict=True))
@@ -107,15 +115,11 @@ def sources(title: str, results: Results) -> Section:
         "all of them alike changes no ranking; its interaction with the configuration does."
     )
     notes = ["The optimiser's hyperparameters never vary in a table. Only the architecture does."]
-    if (runs := results.get("runs")) is not None:
-        ours = runs.query("algorithm == 'sagomea' and setup == 'cv' and budget == 1500")
-        spread = ours.groupby("landscape")["independent_score"].var().mean() ** 0.5
-        if spread > 0:
-            simulated = " (simulated)" * bool(ours["simulated"].any())
-            notes.append(
-                "Another seed for the architecture search (sagomea, cv, 4T) changes the "
-                f"independent score with an SD of {spread:.4f}{simulated}."
-            )
+    if (runs := results.get("runs")) is not None and (spread := search_spread(runs)):
+        notes.append(
+            "Another seed for the architecture search (sagomea, cv, 4T) changes the independent "
+            f"score with an SD of {figure(spread, '.4f')}{' (simulated)' * is_simulated(runs)}."
+        )
     return Section(title, f"{finding}.", [text], (), listings, notes)
 
 

@@ -86,11 +86,11 @@ def run_study(
     progress(total - 1, total)
     if parts:
         found = results["runs"] = with_regret(pd.concat(parts, ignore_index=True), bench)
-        folder.store("runs", found)
-        results["means"] = folder.step("means", lambda: comparisons.means(found))
-        results["tests"] = folder.step("tests", lambda: comparisons.tests(found))
-        results["race"] = folder.step("race", lambda: comparisons.race_against_rivals(found))
-    results["findings"] = folder.step("findings", lambda: findings(results))
+        results["means"], results["tests"] = comparisons.means(found), comparisons.tests(found)
+        results["race"] = comparisons.race_against_rivals(found)
+    results["findings"] = findings(results)
+    for name in results.keys() - steps.keys():  # Made anew each time, so never out of date.
+        folder.store(name, results[name])
     study_page(table, identity, results, skipped).save(folder.path / REPORT_FILE)
     progress(total, total)
     return Study(folder.path, results, skipped)

@@ -10,8 +10,9 @@ from nasnoise_bench.analysis.searchers import SearchPoint
 from nasnoise_bench.replicates import BUDGET_UNIT, SEARCH_SETUPS
 from nasnoise_bench.report import Chart, Listing, Section, plot_search
 from nasnoise_bench.report.plots.search import SCORE_NAMES
-from nasnoise_bench.study.comparisons import budget_for_algorithms, evaluations, having
+from nasnoise_bench.study.comparisons import budget_for_algorithms, evaluations
 from nasnoise_bench.study.figures import estimate_of, written
+from nasnoise_bench.study.landscapes import having
 from nasnoise_bench.study.searches import BUDGETS, FIXED, HALVING, RACE, is_simulated
 
 Results = Mapping[str, pd.DataFrame]
@@ -19,8 +20,8 @@ Results = Mapping[str, pd.DataFrame]
 _LANDSCAPES = (
     "Runs on one partition share their noise, so bands and tests rest on the means of the six "
     "partitions. The intervals of scores leave out what a partition adds to all runs alike, so "
-    "they serve for comparing only. With six partitions, no rank test that is corrected for "
-    "several pairs can reach 0.05: read the intervals."
+    "they serve for comparing only. The rank tests ignore that landscapes share cells, and with "
+    "six of them none can reach 0.05 once corrected: read the intervals."
 )
 
 
@@ -81,7 +82,7 @@ def setups(title: str, results: Results) -> Section:
         "The independent score is of 15 trainings that the search never saw, on the same patients. "
         "The test score is what those trainings scored on other patients."
     )
-    return _flagged(Section(title, finding, [text], charts, listings), results["runs"])
+    return _flagged(Section(title, finding, [text, _LANDSCAPES], charts, listings), results["runs"])
 
 
 def racing(title: str, results: Results) -> Section:

@@ -7,13 +7,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from nasnoise_bench.benchmark import Benchmark, replay
+from nasnoise_bench.analysis.estimate import Estimate, from_draws, true_variances
+from nasnoise_bench.benchmark import Benchmark, TableBenchmark, replay
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.replicates import BUDGET_UNIT, FOLDS, SEARCH_SETUPS, replicate_of_run
+from nasnoise_bench.replicates import (
+    BUDGET_UNIT,
+    FOLDS,
+    SEARCH_SETUPS,
+    STANDARD_PARTITIONS,
+    replicate_of_run,
+    setup_cells,
+)
 from nasnoise_bench.search import Run
 from nasnoise_bench.study import race_baselines
+from nasnoise_bench.study.landscapes import HIDDEN, having, parts_of
 
 PUBLISHED = ("ls", "gomea", "sagomea", "tpe")
 FIXED = ("random", *PUBLISHED)
@@ -25,7 +35,7 @@ _RACED_CELLS = 15
 
 @dataclass(frozen=True)
 class Searches:
-    bench: Benchmark
+    bench: TableBenchmark
     runs: int
     seed: int
     workers: int | None
@@ -95,6 +105,7 @@ class Searches:
         replicate = replicate_of_run(run)
         landscape = self.bench._landscape("3cv", replicate, None)
         independent, test = landscape.held_out(arch)
+        parts = np.array([self._cv(arch, replicate // FOLDS + offset) for offset in HIDDEN]).T
         return {
             "algorithm": algorithm,
             "setup": setup,
@@ -108,7 +119,20 @@ class Searches:
             "independent_source": landscape.independent_source(arch),
             "test_score": test,
             "architectures": None,
+            **dict(zip(parts_of("independent_score"), parts[0], strict=True)),
+            **dict(zip(parts_of("test_score"), _about(parts[1], test), strict=True)),
         }
+
+    def _cv(self, arch: str, partition: int) -> tuple[float, float]:
+        """The score on one partition, and the test score of its trainings or NaN."""
+        replicate = FOLDS * (partition % STANDARD_PARTITIONS)
+        oracle = self.bench._scores_for(None).test_oracle(setup_cells("cv", replicate))
+        return self.bench.query(arch, "cv", replicate).score, oracle.query(arch)[0]
+
+
+def _about(parts: np.ndarray, mean: float | None) -> np.ndarray:
+    """With few test subjects some cells have none, and then the parts only repeat the mean."""
+    return np.full(len(parts), mean, float) if mean is None or np.isnan(parts).any() else parts
 
 
 def with_regret(runs: pd.DataFrame, bench: Benchmark) -> pd.DataFrame:
@@ -123,10 +147,20 @@ def with_regret(runs: pd.DataFrame, bench: Benchmark) -> pd.DataFrame:
             )
             best[landscape] = max(best[landscape], stored.max())
     size = len(space.architectures) if space.enumerable else float("nan")
-    return runs.assign(
-        regret=runs["landscape"].map(best) - runs["independent_score"],
-        visited=runs["architectures"] / size,
-    )
+    scores = ["independent_score", *parts_of("independent_score")]
+    regrets = runs[scores].rsub(runs["landscape"].map(best), axis=0)
+    regrets.columns = ["regret", *parts_of("regret")]
+    return runs.join(regrets).assign(visited=runs["architectures"] / size)
+
+
+def search_spread(runs: pd.DataFrame) -> Estimate | None:
+    """The SD of the independent score when only the seed of the default search changes."""
+    ours = having(runs, algorithm="sagomea", setup="cv", budget=BUDGETS[2])
+    if (freedom := len(ours) - STANDARD_PARTITIONS) < 1:
+        return None
+    scores = ours["independent_score"]
+    squares = (scores - scores.groupby(ours["landscape"]).transform("mean")).pow(2).sum()
+    return from_draws(true_variances(squares / freedom, freedom, np.random.default_rng(0))).root()
 
 
 def is_simulated(runs: pd.DataFrame) -> bool:

@@ -12,6 +12,8 @@ from nasnoise_bench.space import get_space
 from nasnoise_bench.store.synthetic import write_synthetic_table
 from nasnoise_bench.study import race_baselines, searches
 from nasnoise_bench.study.findings import verdict
+from nasnoise_bench.study.landscapes import overall
+from nasnoise_bench.study.pairs import paired_shares
 from nasnoise_bench.study.run import run_study
 
 
@@ -47,6 +49,47 @@ def test_one_fold_exhausts_the_space(world):
     )
     runs = world.results["runs"].query("budget == 3000 and setup == '1fold'")
     assert set(runs.query("run == 0")["arch"]) == {world.archs[world.scores[:, 0].argmax()]}
+
+
+def test_comparisons_are_plain_differences_of_means(world):
+    runs, results = world.results["runs"], world.results
+    for score in "independent_score", "test_score", "regret":
+        np.testing.assert_allclose(
+            runs.filter(like=f"{score}_").mean(axis=1), runs[score], atol=1e-12
+        )
+    mean = runs.groupby(["algorithm", "setup", "budget"])["independent_score"].mean()
+    for row in results["means"].query("score == 'independent_score'").itertuples():
+        assert row.value == pytest.approx(mean[row.algorithm, row.setup, row.budget])
+    for row in results["race"].itertuples():
+        theirs = mean[(*row.rival.split(", "), row.budget)]
+        assert row.value == pytest.approx(mean["race", "3cv", row.budget] - theirs)
+    fixed = mean.drop(["race", "halving"]).drop("recheck", level="setup").xs(750, level="budget")
+    assert results["race"].query("budget == 750")["rival"].iloc[0] == ", ".join(fixed.idxmax())
+    for row in (
+        results["tests"].query("within == 'cv' and score == 'independent_score'").itertuples()
+    ):
+        assert row.value == pytest.approx(
+            mean[row.a, "cv", row.budget] - mean[row.b, "cv", row.budget]
+        )
+    found = results["findings"].set_index("figure")["value"]
+    fall = mean["tpe", "1fold", 3000] - mean["tpe", "1fold", 375]
+    assert found["Independent score of tpe with 1fold, 8T minus T"] == pytest.approx(fall)
+    assert found["Independent score of cv minus 1fold at 8T, over four algorithms"] > 0
+
+
+@pytest.mark.parametrize("by_partition", [0, 0.5, 1])
+def test_intervals_cover_although_landscapes_share_partitions(by_partition):
+    random = np.random.default_rng(0)
+    hidden = (np.arange(6)[:, None] + [3, 4, 5]) % 6
+    shared, own = random.normal(size=(1000, 6))[:, hidden], random.normal(size=(1000, 6, 1))
+    found = pd.DataFrame(map(overall, by_partition * shared + (1 - by_partition) * own))
+    assert 0.93 < ((found["low"] < 0) & (found["high"] > 0)).mean() < 0.99
+
+
+@pytest.mark.parametrize(("wins", "clear"), [(0, False), (4, False), (7, True)])
+def test_a_paired_share_is_clear_where_the_exact_test_is(wins, clear):
+    assert (wins > 0 and stats.binomtest(wins, wins).pvalue < 0.05) == clear
+    assert (paired_shares(pd.Series([1] * wins + [0] * (30 - wins)))["low"] > 0) == clear
 
 
 def test_the_pair_experiment_gives_the_normal_probabilities(world):
