@@ -6,10 +6,13 @@ import pytest
 import torch
 
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats import load_results
 from nasnoise_bench.generate.cohort import row_maker_for
 from nasnoise_bench.generate.plan_file import read_plan
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.store import Job, open_table
+from nasnoise_bench.store.rows import jobs_of
+from nasnoise_bench.surrogate.observations import observe
 from nasnoise_bench.training.baselines import BUILT_IN, built_in, parse_baseline
 
 OWN = """
@@ -103,3 +106,11 @@ def test_the_shipped_plan_fits_acdc_full_and_plans_run_no_code(own, tmp_path):
     (tmp_path / "plan.toml").write_text(f'space = "core"\n{part}')
     with pytest.raises(InputError, match="There is no baseline"):
         read_plan(tmp_path / "plan.toml")
+
+
+def test_the_shipped_baselines_are_whole_and_stay_out_of_the_statistics():
+    table = open_table("acdc-full")
+    rows = table.read(sample="baseline")
+    assert set(jobs_of(rows)) == set(read_plan("acdc-baselines")[1].jobs())
+    assert set(rows["engine"].to_pylist()) == {"torch-cpu"}
+    assert not set(BUILT_IN) & {*load_results("acdc-full").frame["config"], *observe(table).archs}
