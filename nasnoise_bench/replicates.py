@@ -44,8 +44,12 @@ class Replicate(NamedTuple):
         return cls.of_cell(*divmod(number, FOLDS))
 
     @property
+    def cell_number(self) -> int:
+        return FOLDS * self.partition + self.fold
+
+    @property
     def test_group(self) -> int:
-        return (FOLDS * self.partition + self.fold) % TEST_GROUPS
+        return self.cell_number % TEST_GROUPS
 
 
 def setup_cells(setup: str, replicate: int) -> tuple[Replicate, ...]:

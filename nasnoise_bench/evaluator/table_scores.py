@@ -25,16 +25,16 @@ class TableScores:
         self._grown = False
 
     def oracle(self, cells: Sequence[Replicate]) -> _search.TableOracle:
-        return _search.TableOracle(self._dice, [_column(cell) for cell in cells])
+        return _search.TableOracle(self._dice, [cell.cell_number for cell in cells])
 
     def test_oracle(self, cells: Sequence[Replicate]) -> _search.TableOracle:
-        return _search.TableOracle(self._test_dice, [_column(cell) for cell in cells])
+        return _search.TableOracle(self._test_dice, [cell.cell_number for cell in cells])
 
     def add(self, row: Row) -> None:
         """Take in a row that is already stored."""
         test_dice = math.nan if row.test_dice is None else row.test_dice
-        self._dice.put(row.arch, _column(row.replicate), row.dice, row.seconds)
-        self._test_dice.put(row.arch, _column(row.replicate), test_dice, row.seconds)
+        self._dice.put(row.arch, row.replicate.cell_number, row.dice, row.seconds)
+        self._test_dice.put(row.arch, row.replicate.cell_number, test_dice, row.seconds)
         self._hash, self._grown = None, True
 
     def content_hash(self) -> str:
@@ -70,10 +70,6 @@ class TableScores:
         parts = np.from_dlpack(archs.indices), column, values, seconds
         scores.put_all(archs.dictionary.to_pylist(), *(part[standard] for part in parts))
         return scores
-
-
-def _column(cell: Replicate) -> int:
-    return FOLDS * cell.partition + cell.fold
 
 
 def _array(column: pa.ChunkedArray) -> NDArray:

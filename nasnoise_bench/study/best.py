@@ -4,7 +4,7 @@ import pandas as pd
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.study.cell_scores import CellScores, partition_means
-from nasnoise_bench.study.figures import mean_of
+from nasnoise_bench.study.figures import mean_of, named
 
 _SHOWN = 3
 _CHOOSING, _SCORING = [3, 4, 5], [0, 1, 2]  # partitions; the baselines' plan has the second
@@ -29,6 +29,6 @@ def best_networks(scores: CellScores) -> pd.DataFrame:
             {"network": name, "baseline": name not in chosen.index, "among": len(found)}
             | {"parameters": scores.parameters[name], "partitions": values.count()}
             | mean_of(values)
-            | {f"lead_{end}".removesuffix("_value"): lead[end] for end in lead}
+            | named("lead", lead)
         )
     return pd.DataFrame(rows)

@@ -55,8 +55,8 @@ def race_against_rivals(runs: pd.DataFrame) -> pd.DataFrame:
     """
     kinds = {
         "fixed pairing": fixed_pairings(runs),
-        HALVING: runs[runs["algorithm"] == HALVING],
-        RECHECK: runs[runs["setup"] == RECHECK],
+        HALVING: having(runs, algorithm=HALVING),
+        RECHECK: having(runs, setup=RECHECK),
     }
     rows = []
     for budget in BUDGETS:
@@ -74,13 +74,13 @@ def race_against_rivals(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def fixed_pairings(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["algorithm"].isin(FIXED) & runs["setup"].isin(SEARCH_SETUPS)]
+    return having(runs, algorithm=FIXED, setup=SEARCH_SETUPS)
 
 
 def budget_for_algorithms(runs: pd.DataFrame, setup: str) -> int:
     """The largest budget at which a search sees only a small part of the space."""
     ours = fixed_pairings(runs)
-    visited = ours[ours["setup"] == setup].groupby("budget")["visited"].max()
+    visited = having(ours, setup=setup).groupby("budget")["visited"].max()
     return int(visited[~(visited > MOST_VISITED)].index.max())
 
 

@@ -25,6 +25,11 @@ def mean_of(values: ArrayLike) -> Figure:
     return columns(None) | ({"value": float(known[0])} if len(known) else {})
 
 
+def named(name: str, found: Figure) -> Figure:
+    """For a second figure in a row: the columns NAME, NAME_low and NAME_high."""
+    return {name: found["value"], f"{name}_low": found["low"], f"{name}_high": found["high"]}
+
+
 def of_row(row: Any) -> Figure:
     return {"value": row.value, "low": row.low, "high": row.high}
 

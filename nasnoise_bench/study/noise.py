@@ -13,7 +13,7 @@ from nasnoise_bench.analysis.ranks import SELECTION_RULES
 from nasnoise_bench.analysis.sources import comparable_sources
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats import load_results
-from nasnoise_bench.study.figures import columns
+from nasnoise_bench.study.figures import columns, named
 
 BOTH = "split and seed"
 _TOO_FEW = (
@@ -83,8 +83,7 @@ class Noise:
         everything = self._load("all", sample="all")
         if everything is not None and (alone := comparable_sources(everything)):
             for source in alone.sources:
-                ratio = columns(source.fraction_of_split)
-                of_split = {f"of_split_{end}".removesuffix("_value"): ratio[end] for end in ratio}
+                of_split = named("of_split", columns(source.fraction_of_split))
                 labels = {"design": "one at a time", "source": source.name}
                 rows.append(labels | columns(source.sd) | of_split)
         if not rows:

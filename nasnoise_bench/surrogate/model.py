@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nasnoise_bench import _search
-from nasnoise_bench.replicates import FOLDS, STANDARD_REPLICATES, Replicate
+from nasnoise_bench.replicates import STANDARD_REPLICATES, Replicate
 
 Arrays = Mapping[str, NDArray]
 
@@ -61,7 +61,7 @@ class Surrogate:
         return digest.hexdigest()[:16]
 
     def oracle(self, cells: Sequence[Replicate]) -> _search.SurrogateOracle:
-        return _search.SurrogateOracle(self.native, [FOLDS * c.partition + c.fold for c in cells])
+        return _search.SurrogateOracle(self.native, [cell.cell_number for cell in cells])
 
     def means(self, archs: Sequence[str]) -> NDArray[np.float64]:
         """The expected scores, over all standard replicates."""
