@@ -73,7 +73,11 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
     from nasnoise_bench.surrogate.storage import load_surrogate
 
     opened = open_table(table)
-    found, surrogate = summarise(opened), load_surrogate(opened)
+    found, surrogate = summarise(opened), None
+    try:
+        surrogate = load_surrogate(opened)
+    except InputError as error:
+        notice(str(error))
     fitted = surrogate and {"hash": surrogate.hash, "trainings": surrogate.trainings}
     if as_json:
         print_json(asdict(found) | {"surrogate": fitted})

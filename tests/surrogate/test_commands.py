@@ -148,6 +148,8 @@ def test_a_bad_file_is_named_and_the_rows_stay_usable(world, copy, nasnoise, cha
     refused = nasnoise("query", copy, "dV-uV")
     assert refused.code == 2 and all(s in refused.err for s in (str(file), cause, "surrogate fit"))
     assert nasnoise("tables", "verify", copy).code == 1
+    shown = nasnoise("tables", "show", copy)
+    assert shown.code == 0 and cause in shown.err and "content hash" in shown.out
     stored = nasnoise("query", copy, world.archs[0], "--setup", "1fold", "--fallback", "error")
     assert stored.code == 0
 
