@@ -19,7 +19,7 @@ from nasnoise_bench.benchmark import Benchmark
 from nasnoise_bench.evaluator import Evaluator, Trajectory
 from nasnoise_bench.evaluator.landscape import Landscape
 from nasnoise_bench.study import race_baselines
-from nasnoise_bench.study.searches import BUDGETS, FIXED
+from nasnoise_bench.study.searches import BUDGETS, FIXED, answer_at
 
 # Whether newcomers take the cells in turn, the regression's gain, the brood (0 for TPE), the
 # parents, the optimism and the newcomers' share: see cpp/search/race.hpp.
@@ -36,8 +36,7 @@ Answers = Iterator[tuple[str, int, str]]  # searcher, budget, architecture
 
 def at_budgets(name: str, trajectory: Trajectory) -> Answers:
     for budget in BUDGETS:
-        paid = trajectory.trainings.searchsorted(budget, side="right")
-        yield name, budget, trajectory.archs[trajectory.elitists[paid - 1]]
+        yield name, budget, trajectory.archs[answer_at(trajectory, budget)[1]]
 
 
 def races(landscape: Landscape, run: int, designs: dict[str, tuple]) -> Answers:

@@ -17,7 +17,8 @@ MAX_BUDGET = 10**9
 
 SEARCH_SETUPS = ("1fold", "cv", "3cv")
 SETUPS = (*SEARCH_SETUPS, "independent")
-_PARTITION_OFFSETS = {"cv": (0,), "3cv": (0, 1, 2), "independent": (3, 4, 5)}
+# How far the partitions of a setup lie from that of its replicate.
+PARTITION_OFFSETS = {"cv": (0,), "3cv": (0, 1, 2), "independent": (3, 4, 5)}
 
 
 class Replicate(NamedTuple):
@@ -61,7 +62,7 @@ def setup_cells(setup: str, replicate: int) -> tuple[Replicate, ...]:
         return (first,)
     return tuple(
         Replicate.of_cell((first.partition + offset) % STANDARD_PARTITIONS, fold)
-        for offset in _PARTITION_OFFSETS[setup]
+        for offset in PARTITION_OFFSETS[setup]
         for fold in range(FOLDS)
     )
 

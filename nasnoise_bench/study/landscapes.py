@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench.analysis.estimate import t_interval
-from nasnoise_bench.replicates import STANDARD_PARTITIONS
+from nasnoise_bench.replicates import PARTITION_OFFSETS, STANDARD_PARTITIONS
 from nasnoise_bench.study.figures import Figure, columns
 
-HIDDEN = (3, 4, 5)  # how far a landscape's independent partitions lie from its own
+HIDDEN = PARTITION_OFFSETS["independent"]
 
 
 def parts_of(score: str) -> list[str]:

@@ -13,6 +13,7 @@ import pandas as pd
 from nasnoise_bench.analysis.estimate import Estimate, from_draws, true_variances
 from nasnoise_bench.benchmark import Benchmark, TableBenchmark, replay
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.evaluator import Trajectory
 from nasnoise_bench.replicates import (
     BUDGET_UNIT,
     FOLDS,
@@ -70,8 +71,7 @@ class Searches:
     def _answers(self, run: Run) -> Iterator[dict]:
         trajectory = run.trajectory
         for budget in (SMALL_BUDGET, *BUDGETS):
-            paid = trajectory.trainings.searchsorted(budget, side="right")
-            best = trajectory.elitists[paid - 1]
+            paid, best = answer_at(trajectory, budget)
             yield self._row(run.algorithm, run.setup, run.run, budget, trajectory.archs[best]) | {
                 "search_score": trajectory.scores[best],
                 "architectures": len(set(trajectory.archs[:paid])),
@@ -128,6 +128,12 @@ class Searches:
         replicate = FOLDS * (partition % STANDARD_PARTITIONS)
         oracle = self.bench._scores_for(None).test_oracle(setup_cells("cv", replicate))
         return self.bench.query(arch, "cv", replicate).score, oracle.query(arch)[0]
+
+
+def answer_at(trajectory: Trajectory, budget: int) -> tuple[int, int]:
+    """The evaluations that a smaller budget pays for, and the index of the answer by then."""
+    paid = int(trajectory.trainings.searchsorted(budget, side="right"))
+    return paid, trajectory.elitists[paid - 1]
 
 
 def _about(parts: np.ndarray, mean: float | None) -> np.ndarray:
