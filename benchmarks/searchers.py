@@ -69,9 +69,12 @@ def sagomea_against_scikit_learn(evaluations: int, seeds: int = 4) -> None:
         for name, score in zip(trajectory.archs, trajectory.scores, strict=True):
             table.put(name, 0, score, 1.0)
         chain = [_search.TableOracle(table, [0])]
-        replay = _search.Evaluator(_search.Space.product(SIZES), chain, 1, evaluations, False)
-        ours, _ = timed(_search.sagomea_refits, replay, _search.Generator(seed, 0))
-        theirs, _ = timed(refit_with_scikit_learn, trajectory, kernel, sizes)
+        times = []
+        for _ in range(3):  # A single timing of a tenth of a second can be off by half.
+            replay = _search.Evaluator(_search.Space.product(SIZES), chain, 1, evaluations, False)
+            ours, _ = timed(_search.sagomea_refits, replay, _search.Generator(seed, 0))
+            times.append((ours, timed(refit_with_scikit_learn, trajectory, kernel, sizes)[0]))
+        ours, theirs = np.median(times, axis=0)
         print(
             f"sagomea, {evaluations} evaluations, {kernel}: {ours:.2f} s; its {len(sizes)} refits "
             f"by scikit-learn {theirs:.1f} s; {theirs / ours:.1f}×"

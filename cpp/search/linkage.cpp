@@ -15,8 +15,6 @@ constexpr double kTied = 1 - 1e-6;
 // Sums are kept up to date one member at a time, so an entropy of 0 comes with rounding errors.
 constexpr double kNoEntropy = 1e-3;
 
-std::size_t pair_index(std::size_t i, std::size_t j) { return i * (i + 1) / 2 + j; }
-
 }  // namespace
 
 Linkage::Linkage(const std::vector<int>& cardinalities) : cardinalities_(cardinalities) {
@@ -44,11 +42,6 @@ void Linkage::add(const Genotype& member) {
       count_log_sums_[pair] += count_logs_[count] - count_logs_[count - 1];
     }
   }
-}
-
-bool Linkage::is_unanimous(std::size_t variable, int value) const {
-  const int count = counts_[count_starts_[pair_index(variable, variable)] + value];
-  return static_cast<std::size_t>(count) + 1 == count_logs_.size();
 }
 
 double Linkage::similarity(std::size_t i, std::size_t j) const {

@@ -1,5 +1,6 @@
 #include "space.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <stdexcept>
@@ -60,22 +61,26 @@ Space Space::architectures(std::vector<std::vector<int>> choices) {
 }
 
 void Space::name(const Genotype& genotype, std::string& name) const {
-  bool valid = genotype.size() == cardinalities_.size();
-  for (std::size_t i = 0; valid && i < genotype.size(); ++i) {
-    valid = genotype[i] >= 0 && genotype[i] < cardinalities_[i];
+  // Without branches, so that it vectorises: mixing names far more genotypes than it pays for.
+  unsigned invalid = genotype.size() != cardinalities_.size(), over_nine = 0;
+  for (std::size_t i = 0; i < std::min(genotype.size(), cardinalities_.size()); ++i) {
+    invalid |= static_cast<unsigned>(genotype[i]) >= static_cast<unsigned>(cardinalities_[i]);
+    over_nine |= genotype[i] > 9;
   }
-  if (!valid) throw std::invalid_argument("the genotype is not a point of the space");
+  if (invalid) throw std::invalid_argument("the genotype is not a point of the space");
 
+  if (choices_.empty() && !over_nine) {
+    name.resize(2 * genotype.size());
+    char* end = name.data();
+    for (int value : genotype) *end++ = static_cast<char>('0' + value), *end++ = ',';
+    return name.pop_back();
+  }
   if (choices_.empty()) {
     constexpr std::size_t kMostDigits = 10;
     name.resize(genotype.size() * (kMostDigits + 1));
     char* end = name.data();
     for (int value : genotype) {
-      if (value < 10) {
-        *end++ = static_cast<char>('0' + value);
-      } else {
-        end = std::to_chars(end, end + kMostDigits, value).ptr;
-      }
+      end = std::to_chars(end, end + kMostDigits, value).ptr;
       *end++ = ',';
     }
     name.resize(end - name.data() - 1);
