@@ -1,10 +1,10 @@
-"""Designs of `race` against the fixed pairings and its two baselines.
+"""`race` against the fixed pairings and its two baselines.
 
 Run: python benchmarks/race.py acdc-full
      python benchmarks/race.py acdc-full --core      (its surrogate, within the small space)
      python benchmarks/race.py FOLDER      (results that `nasnoise import` read)
 
-Designs are chosen on these only, never on hippocampus-core, which is kept for testing the choice.
+These are the landscapes that it was designed on. `nasnoise study` tests it on real rows.
 Regret is counted from the best independent score that any run on that replicate found.
 """
 
@@ -28,18 +28,6 @@ from nasnoise_bench.study import race_baselines
 from nasnoise_bench.study.searches import BUDGETS, FIXED, answer_at
 from nasnoise_bench.surrogate.storage import load_surrogate
 
-# Whether newcomers take the cells in turn, the regression's gain, the brood (0 for TPE), the
-# parents, the optimism, the newcomers' share and `forget`: see cpp/search/race.hpp.
-DESIGNS = {
-    "tpe, one cell first": (False, 0, 0, 20, 2, 0.5, 0),
-    "offspring, one cell first": (False, 0, 1, 20, 2, 0.5, 0),
-    "offspring, cells in turn": (True, 0, 1, 20, 2, 0.5, 0),
-    "regression, one cell first": (False, 0.5, 16, 20, 2, 0.5, 0),
-    "regression, cells in turn": (True, 0.5, 16, 20, 2, 0.5, 0),
-    "regression, half of its own pull": (True, 0.5, 16, 20, 2, 0.5, 0.5),
-    "regression, none of its own pull": (True, 0.5, 16, 20, 2, 0.5, 1),
-}
-
 Answers = Iterator[tuple[str, int, str]]  # searcher, budget, architecture
 
 
@@ -48,11 +36,10 @@ def at_budgets(name: str, trajectory: Trajectory) -> Answers:
         yield name, budget, trajectory.archs[answer_at(trajectory, budget)[1]]
 
 
-def races(landscape: Landscape, run: int, designs: dict[str, tuple]) -> Answers:
-    for name, design in designs.items():
-        evaluator = Evaluator(landscape, max(BUDGETS))
-        _search.race_as(evaluator._native, _search.Generator(0, run), *design)
-        yield from at_budgets(f"race: {name}", evaluator.trajectory)
+def searched(landscape: Landscape, algorithm: str, run: int) -> Trajectory:
+    evaluator = Evaluator(landscape, max(BUDGETS))
+    _search.search(algorithm, evaluator._native, _search.Generator(0, run), lambda: None)
+    return evaluator.trajectory
 
 
 def rivals(bench: Benchmark, landscape: Landscape, run: int) -> Answers:
@@ -62,9 +49,8 @@ def rivals(bench: Benchmark, landscape: Landscape, run: int) -> Answers:
     imported = landscape.setup == "half"
     for setup in ("1fold", "half") if imported else ("1fold", "cv", "3cv"):
         for algorithm in FIXED:
-            evaluator = Evaluator(bench._landscape(setup, landscape.replicate or 0, None), "8T")
-            _search.search(algorithm, evaluator._native, _search.Generator(0, run), lambda: None)
-            trajectory = evaluator.trajectory
+            theirs = bench._landscape(setup, landscape.replicate or 0, None)
+            trajectory = searched(theirs, algorithm, run)
             yield from at_budgets(f"{algorithm}, {setup}", trajectory)
             for budget in BUDGETS if setup == "1fold" else ():
                 arch = race_baselines.recheck(trajectory, values, budget, landscape.cells)
@@ -78,14 +64,14 @@ def rivals(bench: Benchmark, landscape: Landscape, run: int) -> Answers:
         yield "halving", budget, race_baselines.halve(drawn[: rungs[0][0]], values, rungs)
 
 
-def answers(bench: Benchmark, runs: int, designs: dict[str, tuple], others: bool) -> pd.DataFrame:
+def answers(bench: Benchmark, runs: int) -> pd.DataFrame:
     rows = []
     for run in range(runs):
         replicate = bench._replicate_of_run(run, bench._race_setup)
         landscape = bench._landscape(bench._race_setup, replicate, None)
         found = [
-            *races(landscape, run, designs),
-            *(rivals(bench, landscape, run) if others else ()),
+            *at_budgets("race", searched(landscape, "race", run)),
+            *rivals(bench, landscape, run),
         ]
         rows += [(name, budget, replicate, landscape.held_out(a)[0]) for name, budget, a in found]
     return pd.DataFrame(rows, columns=["searcher", "budget", "replicate", "score"])
@@ -106,7 +92,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = simulated_core(options.table, folder) if options.core else nb.load(options.table)
-        scores = answers(bench, options.runs, DESIGNS, others=True)
+        scores = answers(bench, options.runs)
     scores["regret"] = scores.groupby("replicate")["score"].transform("max") - scores["score"]
     regrets = scores.pivot_table("regret", "searcher", "budget")
     print(regrets.sort_values(BUDGETS[2]).to_string(float_format="{:.4f}".format))

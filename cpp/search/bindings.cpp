@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "local_search.hpp"
-#include "race.hpp"
 #include "sagomea.hpp"
 #include "searchers.hpp"
 #include "table.hpp"
@@ -134,15 +133,6 @@ py::tuple sagomea_refits(Evaluator& evaluator, Generator generator) {
   return py::make_tuple(refits.kernel == Kernel::kRbf ? "rbf" : "sigmoid", refits.sizes);
 }
 
-void race_as(Evaluator& evaluator, Generator generator, bool rotate, double gain, std::size_t brood,
-             std::size_t parents, double optimism, double newcomers, double forget) {
-  try {
-    race_with_design(evaluator, generator,
-                     {rotate, gain, brood, parents, optimism, newcomers, forget});
-  } catch (const Finished&) {
-  }
-}
-
 }  // namespace
 
 PYBIND11_MODULE(_search, module) {
@@ -188,7 +178,6 @@ PYBIND11_MODULE(_search, module) {
       .def_property_readonly("outside", &Evaluator::outside);
   module.def("search", &search_without_gil);
 
-  module.def("race_as", &race_as);
   module.def("climb", &climb);
   module.def("sagomea_refits", &sagomea_refits);
   py::class_<Svr>(module, "Svr")

@@ -1,27 +1,26 @@
-#include "race.hpp"
-
+// The searcher that chooses how many trainings each genotype gets.
 #include <algorithm>
 #include <numeric>
 
 #include "searchers.hpp"
 #include "standings.hpp"
-#include "tpe.hpp"
 
 namespace nasnoise::search {
 namespace {
 
 constexpr std::size_t kRandomStarts = 30;
-constexpr std::size_t kTries = 8;  // for each offspring wanted, since many are not new
+constexpr std::size_t kParents = 20;
+constexpr std::size_t kBrood = 16;  // offspring from which the regression picks a newcomer
+constexpr double kOptimism = 2;     // standard deviations by which an entrant may still be the best
+constexpr double kNewcomers = 0.5;  // the least share of the trainings that they get
+constexpr std::size_t kTries = 8;   // for each offspring wanted, since many are not new
 
 class Race {
  public:
-  Race(Evaluator& evaluator, Generator generator, const RaceDesign& design)
+  Race(Evaluator& evaluator, Generator generator)
       : evaluator_(evaluator),
         generator_(generator),
-        design_(design),
-        standings_(evaluator.space().cardinalities(), evaluator.cells(), design.gain,
-                   design.forget),
-        parzen_(evaluator.space().cardinalities()),
+        standings_(evaluator.space().cardinalities(), evaluator.cells()),
         cells_(evaluator.cells()) {
     std::iota(cells_.begin(), cells_.end(), 0);
     generator_.shuffle(cells_);
@@ -29,7 +28,7 @@ class Race {
 
   void step() {
     const auto entered = static_cast<double>(standings_.entrants().size());
-    const bool newcomers_turn = entered < kRandomStarts || entered < design_.newcomers * trainings_;
+    const bool newcomers_turn = entered < kRandomStarts || entered < kNewcomers * trainings_;
     if (!newcomers_turn || !newcomers_left_) {
       if (const auto contender = find_contender()) return train(*contender);
     }
@@ -39,19 +38,18 @@ class Race {
   }
 
  private:
-  // Later trainings take the cells in one order, so that rivals share as many as they can.
+  // Newcomers take the cells in turn, so that no one cell's luck steers the search. Later trainings
+  // take them in one order, so that rivals share as many as they can.
   void train(std::size_t number) {
     const Entrant& entrant = standings_.entrants()[number];
     const auto is_new = [&](std::size_t cell) {
       return std::ranges::find(entrant.results, cell, &std::pair<std::size_t, double>::first) ==
              entrant.results.end();
     };
-    const bool first = entrant.results.empty();
-    const std::size_t cell = first && design_.rotate ? cells_[number % cells_.size()]
+    const std::size_t cell = entrant.results.empty() ? cells_[number % cells_.size()]
                                                      : *std::ranges::find_if(cells_, is_new);
     standings_.record(number, cell, evaluator_.training(entrant.genotype, cell));
     ++trainings_;
-    if (first && !design_.brood) parzen_.add(entrant.genotype, entrant.estimate);
     evaluator_.recommend(standings_.entrants()[standings_.leader()].genotype);
   }
 
@@ -63,7 +61,7 @@ class Race {
                          ? entrants[standings_.leader()].estimate
                          : kOutside;
     for (std::size_t i = 0; i < entrants.size(); ++i) {
-      const double hope = entrants[i].estimate + design_.optimism * entrants[i].doubt;
+      const double hope = entrants[i].estimate + kOptimism * entrants[i].doubt;
       if (hope > highest && entrants[i].results.size() < cells_.size()) {
         highest = hope;
         contender = i;
@@ -74,37 +72,25 @@ class Race {
 
   std::optional<Genotype> find_newcomer() {
     std::optional<Genotype> chosen;
-    if (standings_.entrants().size() >= kRandomStarts) {
-      chosen = design_.brood ? best_offspring() : parzen_proposal();
-    }
+    if (standings_.entrants().size() >= kRandomStarts) chosen = best_offspring();
     return chosen ? chosen : evaluator_.find_unseen(generator_);
   }
 
-  std::optional<Genotype> parzen_proposal() {
-    for (int attempt = 0; attempt < kPatience; ++attempt) {
-      Genotype trial = parzen_.propose(generator_);
-      if (attempt) mutate(trial);
-      if (evaluator_.is_new(trial)) return trial;
-    }
-    return std::nullopt;
-  }
-
   std::optional<Genotype> best_offspring() {
-    const std::vector<std::size_t> parents = standings_.best(design_.parents);
+    const std::vector<std::size_t> parents = standings_.best(kParents);
     const auto parent = [&]() -> const Genotype& {
       return standings_.entrants()[parents[generator_.below(parents.size())]].genotype;
     };
     std::optional<Genotype> best;
     double highest = kOutside;
     Genotype child;
-    for (std::size_t born = 0, tries = 0; born < design_.brood && tries < kTries * design_.brood;
-         ++tries) {
+    for (std::size_t born = 0, tries = 0; born < kBrood && tries < kTries * kBrood; ++tries) {
       // One stretch from a second parent, and changes that grow while nothing new turns up.
       child = parent();
       const Genotype& donor = parent();
       const std::size_t from = generator_.below(child.size()), to = generator_.below(child.size());
       for (std::size_t v = from; v != to; v = (v + 1) % child.size()) child[v] = donor[v];
-      for (std::size_t n = 0; n <= (tries - born) / (2 * design_.brood); ++n) mutate(child);
+      for (std::size_t n = 0; n <= (tries - born) / (2 * kBrood); ++n) mutate(child);
       if (!evaluator_.is_new(child)) continue;
       ++born;
       if (const double expected = standings_.expect(child); expected > highest) {
@@ -123,9 +109,7 @@ class Race {
 
   Evaluator& evaluator_;
   Generator generator_;
-  RaceDesign design_;
   Standings standings_;
-  ParzenModel parzen_;
   std::vector<std::size_t> cells_;
   double trainings_ = 0;
   bool newcomers_left_ = true;
@@ -133,15 +117,11 @@ class Race {
 
 }  // namespace
 
-void race_with_design(Evaluator& evaluator, Generator generator, const RaceDesign& design) {
+void race(Evaluator& evaluator, Generator generator) {
   evaluator.charge_by_training();
-  Race race(evaluator, generator, design);
+  Race race(evaluator, generator);
   while (evaluator.can_pay()) race.step();
   throw Finished();
-}
-
-void race(Evaluator& evaluator, Generator generator) {
-  race_with_design(evaluator, generator, RaceDesign());
 }
 
 }  // namespace nasnoise::search

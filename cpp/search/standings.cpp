@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kRefitsPerGrowth = 16;  // a refit whenever the results have grown by 1/16
 constexpr std::size_t kLeastRepeats = 10;
+constexpr double kGoodTarget = 0.5;  // the regression's target at the 95th percentile
 constexpr double kFloor = -1;  // of the regression's targets: how bad the bad are does not matter
 constexpr double kLeastScatter = 0.05;  // as a share of the noise
 
@@ -20,9 +21,8 @@ double quantile(std::vector<double>& values, double level) {
 
 }  // namespace
 
-Standings::Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain,
-                     double forget)
-    : gain_(gain), forget_(forget), shifts_(cells), regression_(cardinalities, Kernel::kRbf) {}
+Standings::Standings(const std::vector<int>& cardinalities, std::size_t cells)
+    : shifts_(cells), regression_(cardinalities, Kernel::kRbf) {}
 
 std::size_t Standings::enter(Genotype genotype) {
   const double expected = expect(genotype);
@@ -104,7 +104,7 @@ void Standings::fit_regression() {
   for (const Entrant& entrant : entrants_) targets.push_back(mean_of(entrant));
   std::vector<double> sorted = targets;
   centre_ = quantile(sorted, 0.5);
-  unit_ = gain_ > 0 ? (quantile(sorted, 0.95) - centre_) / gain_ : 0;
+  unit_ = (quantile(sorted, 0.95) - centre_) / kGoodTarget;
   if (unit_ > 0 && std::isfinite(unit_)) {
     for (double& target : targets) target = std::max((target - centre_) / unit_, kFloor);
     while (regressed_ < entrants_.size()) regression_.add(entrants_[regressed_++].genotype);
@@ -112,10 +112,7 @@ void Standings::fit_regression() {
   } else {
     unit_ = 0;
   }
-  for (std::size_t i = 0; i < entrants_.size(); ++i) {
-    const double own = i < regressed_ ? unit_ * regression_.own_part(i) : 0;
-    entrants_[i].expected = expect(entrants_[i].genotype) - forget_ * own;
-  }
+  for (Entrant& entrant : entrants_) entrant.expected = expect(entrant.genotype);
 }
 
 // Both are measured on the entrants that ran again, since only the good ones matter.

@@ -18,8 +18,7 @@ struct Entrant {
 // regression on the genotypes expects.
 class Standings {
  public:
-  // Without a `gain` there is no regression, and all entrants are expected to be alike.
-  Standings(const std::vector<int>& cardinalities, std::size_t cells, double gain, double forget);
+  Standings(const std::vector<int>& cardinalities, std::size_t cells);
 
   const std::vector<Entrant>& entrants() const { return entrants_; }
   std::size_t enter(Genotype genotype);
@@ -40,7 +39,6 @@ class Standings {
   void fit_regression();
   void fit_variances();
 
-  double gain_, forget_;
   bool knows_noise_ = false;
   std::vector<Entrant> entrants_;
   std::vector<double> shifts_;

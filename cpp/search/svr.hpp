@@ -16,8 +16,6 @@ class Svr {
   // One target for each point added. Starts from the last solution, also if the targets changed.
   void fit(std::span<const double> targets);
   double predict(const Genotype& genotype) const;
-  // What a point adds to its own prediction.
-  double own_part(std::size_t point) const { return weights_[point] * kernel_by_matches_.back(); }
 
  private:
   const std::vector<float>& kernel_row(std::size_t point);

@@ -1,21 +1,50 @@
-"""A stored surrogate must give the same answers in every later version."""
+"""A stored surrogate, and a seeded search, must give the same answers in every later version."""
 
 import json
 import shutil
+import zlib
 from pathlib import Path
 
+import pytest
+
 import nasnoise_bench as nb
+from nasnoise_bench.generate.plan_file import read_plan
 from nasnoise_bench.store import create_table, open_table
 
 PINNED = Path(__file__).parent / "pinned"
+PATHS = {
+    "random": 1762880881,
+    "ls": 2741189971,
+    "gomea": 348768722,
+    "sagomea": 607092369,
+    "tpe": 2495685666,
+    "race": 919158895,
+}
 
 
-def test_format_1_answers_as_it_did(tmp_path):
+@pytest.fixture
+def bench(tmp_path):
     create_table(tmp_path, open_table("acdc-full").info)
     shutil.copy(PINNED / "format-1.npz", tmp_path / "surrogate.npz")
-    bench = nb.load(tmp_path)
+    return nb.load(tmp_path)
+
+
+def test_format_1_answers_as_it_did(bench):
     for arch, scores in json.loads((PINNED / "format-1.json").read_text()).items():
         assert [bench.query(arch, "1fold", replicate).score for replicate in (0, 29)] == scores
+
+
+@pytest.mark.parametrize(("algorithm", "checksum"), PATHS.items())
+def test_a_searcher_takes_the_path_that_it_did(bench, algorithm, checksum):
+    [run] = nb.replay(bench, algorithm, budget="2T", runs=1)
+    assert zlib.crc32(" ".join((*run.trajectory.archs, run.arch)).encode()) == checksum
+
+
+@pytest.mark.parametrize(("algorithm", "place"), [("sagomea", 0), ("tpe", 1)])
+def test_the_live_searches_replay_from_real_rows_alone(algorithm, place):
+    [run] = nb.replay("acdc-full", algorithm, "1fold", "T", 1, replicate=15, fallback="error")
+    assert run.sources["table"] == 375
+    assert run.arch == read_plan("acdc-full")[1].with_parts(["top"]).parts[0].archs[place]
 
 
 def test_the_shipped_surrogate_answers_by_default(nasnoise):
