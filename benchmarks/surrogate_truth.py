@@ -3,13 +3,14 @@
 Run: python benchmarks/surrogate_truth.py [TABLE] [--networks 1000] [--replicated 50] [--runs 30]
 
 The sample is shaped like acdc-full's: one replicate for each network, and all for a few. Only the
-replicates that the whole space has are used, and searches are compared once that is all 30.
+replicates that the whole space has are used.
 """
 
 import argparse
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,12 @@ from numpy.typing import NDArray
 from scipy import stats
 
 import nasnoise_bench as nb
-from nasnoise_bench.replicates import SEARCH_SETUPS, STANDARD_REPLICATES
+from nasnoise_bench.benchmark import Benchmark
+from nasnoise_bench.replicates import FOLDS, SEARCH_SETUPS, setup_cells
 from nasnoise_bench.space import Space, get_space
 from nasnoise_bench.store import Table, create_table, open_table
 from nasnoise_bench.study.cell_scores import CellScores
+from nasnoise_bench.study.searches import FIXED
 from nasnoise_bench.surrogate.fitting import fit
 from nasnoise_bench.surrogate.model import Surrogate
 from nasnoise_bench.surrogate.observations import observe
@@ -63,20 +66,26 @@ def describe(scores: NDArray, pairs: NDArray) -> dict[str, float]:
     }
 
 
-def searches(table: Table, surrogate: Surrogate, runs: int) -> pd.DataFrame:
-    """The simulated side is a table without rows, so that the surrogate gives every answer."""
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        save_surrogate(surrogate, create_table(folder, table.info))
-        for side, bench in (("real", nb.load(table.folder)), ("simulated", nb.load(folder))):
-            for setup in SEARCH_SETUPS:
-                for algorithm in ("random", "ls", "gomea", "sagomea", "tpe"):
-                    rows += [
-                        (side, setup, algorithm, run.search_score, run.independent_score)
-                        for run in nb.replay(bench, algorithm, setup, "2T", runs)
-                    ]
-    frame = pd.DataFrame(rows, columns=["side", "setup", "algorithm", "search", "independent"])
-    return frame.pivot_table(["search", "independent"], ["setup", "algorithm"], "side")
+def searches(bench: Benchmark, scores: pd.DataFrame, real: pd.DataFrame, runs: int) -> Iterator:
+    """Each winner's score, and its mean on the partitions that the search did not see.
+
+    Scores count from the mean of the space on the same replicates.
+    """
+    scores, real = scores - scores.mean(), real - real.mean()
+    for setup in SEARCH_SETUPS:
+        seen = {r: [cell.cell_number for cell in setup_cells(setup, r)] for r in scores}
+        unseen = {r: ~np.isin(scores.columns // FOLDS, np.array(seen[r]) // FOLDS) for r in seen}
+        usable = [r for r in scores if np.isin(seen[r], scores.columns).all() and unseen[r].any()]
+        for algorithm, run in product(FIXED, range(runs if usable else 0)):
+            r = usable[run % len(usable)]
+            arch = nb.replay(bench, algorithm, setup, "T", 1, seed=run, replicate=r)[0].arch
+            yield {
+                "setup": setup,
+                "algorithm": algorithm,
+                "search": scores.loc[arch, seen[r]].mean(),
+                "elsewhere": scores.loc[arch, unseen[r]].mean(),
+                "really elsewhere": real.loc[arch, unseen[r]].mean(),
+            }
 
 
 if __name__ == "__main__":
@@ -92,8 +101,25 @@ if __name__ == "__main__":
     cells, pairs = real.columns.to_numpy(), neighbours(space)
     surrogate = fit_on_sample(table, cells, options.networks, options.replicated)
     print(f"Fitted on {surrogate.trainings:,} trainings, from {len(cells)} replicates.")
-    made = surrogate.simulate(space.architectures)[:, cells]
-    sides = {"real": describe(real.to_numpy(), pairs), "simulated": describe(made, pairs)}
+    made = pd.DataFrame(surrogate.simulate(space.architectures)[:, cells], real.index, cells)
+    sides = {
+        "real": describe(real.to_numpy(), pairs),
+        "simulated": describe(made.to_numpy(), pairs),
+    }
     print(pd.DataFrame(sides).round(4))
-    if len(cells) == STANDARD_REPLICATES:
-        print(searches(table, surrogate, options.runs).round(4))
+    with tempfile.TemporaryDirectory() as folder:
+        # A table without rows, so that the surrogate gives every answer.
+        save_surrogate(surrogate, create_table(folder, table.info))
+        found = pd.concat(
+            {
+                side: pd.DataFrame(searches(nb.load(source), scores, real, options.runs))
+                for side, source, scores in (
+                    ("real", table.folder, real),
+                    ("simulated", folder, made),
+                )
+            },
+            names=["side"],
+        ).reset_index("side")
+    means = found.pivot_table(index=["setup", "algorithm"], columns="side")
+    means = means.drop(columns=("really elsewhere", "real"))
+    print(means.round(4), means.groupby("setup").mean().round(4), sep="\n")
