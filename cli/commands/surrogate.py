@@ -53,7 +53,7 @@ def fit(
     """
     from nasnoise_bench.store import open_table
     from nasnoise_bench.surrogate import fitting
-    from nasnoise_bench.surrogate.observations import observe
+    from nasnoise_bench.surrogate.observations import observe, selection_notes
     from nasnoise_bench.surrogate.storage import save_surrogate
 
     opened = open_table(table, user_rows=user_rows)
@@ -61,7 +61,7 @@ def fit(
     with progress_bar("Fitting") as progress:
         surrogate = fitting.fit(rows, seed, progress)
     path = save_surrogate(surrogate, opened)
-    notes = fitting.caveats(rows)
+    notes = fitting.caveats(rows) + selection_notes(opened, exclude or ())
     if opened.shipped:
         notes.append(f"{opened.name} is read-only. To use this fit, add --user-rows.")
     if as_json:
@@ -87,7 +87,7 @@ def validate(
 ) -> None:
     """Fit five times, and test each fit on the architectures that it left out. Stores nothing.
 
-    Example: nasnoise surrogate validate acdc-full
+    Example: nasnoise surrogate validate acdc-full --exclude search --exclude top
     """
     from nasnoise_bench.store import open_table
     from nasnoise_bench.surrogate import validation

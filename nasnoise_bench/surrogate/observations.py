@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from nasnoise_bench import _search
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats.table_selection import CHOSEN_BY_SCORE
 from nasnoise_bench.replicates import STANDARD_REPLICATES, Replicate
 from nasnoise_bench.store import Table
 from nasnoise_bench.store.table import HASHED
@@ -54,6 +55,16 @@ class Observations:
             self.dice[rows],
             self.seconds[rows],
         )
+
+
+def selection_notes(table: Table, exclude: Collection[str]) -> list[str]:
+    kept = [s for s in CHOSEN_BY_SCORE if s in table.planned_samples() and s not in exclude]
+    if not kept:
+        return []
+    return [
+        "Some of these networks were chosen for their scores, which distorts the noise that a fit "
+        f"learns. If enough others remain, add {' '.join(f'--exclude {name}' for name in kept)}."
+    ]
 
 
 def observe(

@@ -12,7 +12,12 @@ from nasnoise_bench.replicates import STANDARD_REPLICATES
 from nasnoise_bench.space import is_shaped
 from nasnoise_bench.store import Table
 from nasnoise_bench.surrogate.fitting import Progress, caveats, check_seed, fit
-from nasnoise_bench.surrogate.observations import LEAST_ARCHITECTURES, Observations, observe
+from nasnoise_bench.surrogate.observations import (
+    LEAST_ARCHITECTURES,
+    Observations,
+    observe,
+    selection_notes,
+)
 from nasnoise_bench.surrogate.panels import Ranking, draw_panels, ranking
 
 FOLDS = 5
@@ -79,7 +84,7 @@ def validate(
                 top_ranking=ranking(panels, means, simulated, True, seed),
             )
         )
-    notes = tuple(caveats(rows))
+    notes = (*caveats(rows), *selection_notes(table, exclude))
     return Validation(len(archs), len(rows.dice), rows.rows_hash, tuple(groups), notes)
 
 

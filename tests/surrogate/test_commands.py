@@ -105,7 +105,9 @@ def test_excluded_samples_and_baselines_do_not_shape_the_fit(tmp_path, nasnoise)
     write_synthetic_table(tmp_path, CORE[40:], 0.1, samples={"search": CORE[40:]})
     write_synthetic_table(tmp_path, ["nnunet"], 0.1, samples={"baseline": ["nnunet"]})
     assert nasnoise("surrogate", "fit", tmp_path, "--exclude", "search", "--json").json == first
-    assert nasnoise("surrogate", "fit", tmp_path, "--json").json["architectures"] == 60
+    pooled = nasnoise("surrogate", "fit", tmp_path, "--json").json
+    assert pooled["architectures"] == 60 and "add --exclude search." in pooled["notes"][-1]
+    assert "add --exclude search." in nasnoise("surrogate", "validate", tmp_path).err
     assert "no sample 'top'" in nasnoise("surrogate", "fit", tmp_path, "--exclude", "top").err
     refused = nasnoise("surrogate", "fit", tmp_path, "--exclude", "uniform")
     assert refused.code == 2 and "rows of 20 architectures" in refused.err
