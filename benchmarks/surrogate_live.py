@@ -2,8 +2,8 @@
 
 Run: python benchmarks/surrogate_live.py [picture.png]
 
-The live searches are replayed from their stored rows. The simulated ones differ in their seed and
-replicate, since one replicate of the surrogate is only one draw of luck.
+The live searches are replayed from their stored rows. The simulated ones run on the same replicate,
+and differ in the searcher's seed.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import pyplot
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 from scipy import stats
 
 import nasnoise_bench as nb
@@ -20,6 +21,7 @@ from nasnoise_bench.analysis.estimate import mean_interval
 from nasnoise_bench.formats.table_selection import CHOSEN_BY_SCORE
 from nasnoise_bench.report.style import BLUE, GREY, RED, dress
 from nasnoise_bench.search import Run
+from nasnoise_bench.space import is_shaped
 from nasnoise_bench.store import create_table, open_table
 from nasnoise_bench.study.cell_scores import CellScores
 from nasnoise_bench.surrogate.fitting import fit
@@ -28,50 +30,63 @@ from nasnoise_bench.surrogate.observations import observe
 from nasnoise_bench.surrogate.storage import save_surrogate
 
 TABLE, REPLICATE, RUNS = "acdc-full", 15, 60
-MARKS = np.array([25, 100, 200, 375])
+UNSEARCHED = slice(25, 30)  # the replicates that none of the winners' searches saw
+MARKS = [25, 100, 200, 375]
+BAND = [0.05, 0.5, 0.95]
 
 
-def agreement(surrogate: Surrogate, real: pd.DataFrame) -> dict[str, object]:
-    """`real` has a row for each network, and a column for each of its replicates."""
-    archs, cells = real.index.tolist(), real.columns.to_numpy()
-    levels = (np.arange(50) + 0.5) / 50
-    predicted = np.mean([surrogate.quantiles(archs, level)[:, cells] for level in levels], (0, 2))
-    low, high = (surrogate.quantiles(archs, level)[:, cells] for level in (0.05, 0.95))
-    means = real.mean(axis=1).to_numpy()
-    gap = mean_interval(predicted - means)
+def expected(surrogate: Surrogate, real: pd.DataFrame) -> NDArray:
+    """Each network's expected mean over the replicates that are the columns of `real`."""
+    archs, levels = real.index.tolist(), (np.arange(50) + 0.5) / 50
+    return np.mean([surrogate.quantiles(archs, q)[:, real.columns] for q in levels], axis=(0, 2))
+
+
+def agreement(surrogate: Surrogate, real: pd.DataFrame) -> dict[str, str]:
+    predicted, means = expected(surrogate, real), real.mean(axis=1)
+    low, high = (surrogate.quantiles(real.index.tolist(), q)[:, real.columns] for q in BAND[::2])
     return {
-        "networks": len(archs),
+        "networks": str(len(real)),
         "predicted mean": f"{predicted.mean():.4f}",
         "real mean": f"{means.mean():.4f}",
-        "predicted minus real": f"{gap.value:+.4f} [{gap.low:+.4f}, {gap.high:+.4f}]",
         "Spearman": f"{stats.spearmanr(predicted, means).statistic:.2f}",
         "within the 90% interval": f"{((low <= real) & (real <= high)).to_numpy().mean():.1%}",
     }
 
 
-def best_so_far(run: Run) -> np.ndarray:
-    return np.maximum.accumulate(run.trajectory.scores)
-
-
-def compare_trajectories(ax: Axes, live: Run, simulated: list[Run], shifts: np.ndarray) -> None:
-    """Simulated scores are moved to the level of the live run's replicate."""
-    curves = [best_so_far(run) - shifts[run.replicate] + shifts[REPLICATE] for run in simulated]
-    low, median, high = np.quantile(curves, [0.05, 0.5, 0.95], axis=0)
-    real, steps = best_so_far(live), np.arange(1, len(median) + 1)
-    rows = {"live": real, "simulated": median, "5%": low, "95%": high}
-    print(f"\n{live.algorithm}: {live.arch}")
-    print(pd.DataFrame(rows, steps).loc[MARKS].T.round(4))
-    ax.fill_between(steps, low, high, color=BLUE, alpha=0.2, linewidth=0, label="90% of them")
+def compare_trajectories(ax: Axes, live: Run, simulated: tuple[Run, ...]) -> None:
+    real, *curves = (np.maximum.accumulate(run.trajectory.scores) for run in (live, *simulated))
+    low, median, high = np.quantile(curves, BAND, axis=0)
+    steps = np.arange(1, len(real) + 1)
+    rows = pd.DataFrame({"live": real, "5%": low, "simulated": median, "95%": high}, steps)
+    rows = rows.loc[MARKS].T
+    hidden = np.quantile([run.independent_score for run in simulated], BAND)
+    rows["independent"] = [live.independent_score, *hidden]
+    print(f"\n{live.algorithm}: {live.arch}\n{rows.round(4)}")
     ax.plot(steps, median, color=BLUE, label="simulated runs, median")
+    ax.fill_between(steps, low, high, color=BLUE, alpha=0.2, linewidth=0, label="90% of them")
     ax.step(steps, real, where="post", color=RED, label="live run")
-    ax.set(title=live.algorithm, ylim=(median[10], max(high[-1], real[-1]) + 0.002))
+    ax.set(title=live.algorithm, ylim=(0.795, 0.84))
     dress(ax, "Trainings", "Best Dice so far")
 
 
-def draw_winners(ax: Axes, predicted: np.ndarray, real: pd.Series, live: list[str]) -> None:
-    colours = np.where(real.index.isin(live), RED, BLUE)
-    ax.scatter(predicted, real, c=colours, s=18)
-    ax.axline((real.mean(), real.mean()), slope=1, color=GREY, linewidth=1)
+def compare_winners(ax: Axes, surrogate: Surrogate, real: pd.DataFrame, live: list[str]) -> None:
+    """A search also picks the networks whose simulated error is in their favour. So the
+    surrogate's answers for its own winners lie above what it expects of them."""
+    predicted, means = expected(surrogate, real), real.mean(axis=1)
+    answers, theirs = surrogate.simulate(real.index.tolist()), ~real.index.isin(live)
+    gaps = {
+        "expected": predicted - means.to_numpy(),
+        "unsearched answers": (answers - real.to_numpy())[:, UNSEARCHED].mean(axis=1),
+    }
+    print(f"\nThe {theirs.sum()} winners of simulated searches:")
+    for name, gap in gaps.items():
+        print(f"  {name} minus real: {mean_interval(gap[theirs]):+.4f}")
+    for name, values in ("real", real.to_numpy()[theirs]), ("simulated", answers[theirs]):
+        noise = (values - values.mean(axis=0)).std(axis=1, ddof=1).mean()
+        print(f"  SD of a network's noise, {name}: {noise:.4f}")
+    for chosen, colour, name in (theirs, BLUE, "simulated"), (~theirs, RED, "live"):
+        ax.scatter(predicted[chosen], means[chosen], c=colour, s=18, label=f"of {name} searches")
+    ax.axline((means.mean(), means.mean()), slope=1, color=GREY, linewidth=1)
     ax.set_title("winners")
     dress(ax, "Predicted mean", "Real mean of 30 trainings")
 
@@ -81,39 +96,30 @@ def main() -> None:
     parser.add_argument("picture", nargs="?")
     options = parser.parse_args()
     table = open_table(TABLE)
-    surrogate, scores = fit(observe(table, CHOSEN_BY_SCORE)), CellScores.of(table).standard
+    surrogate, scores = fit(observe(table, CHOSEN_BY_SCORE)), CellScores.of(table)
     print(f"Fitted on {surrogate.trainings:,} trainings: {surrogate.hash}")
     live = [
         nb.replay(TABLE, algorithm, "1fold", "T", 1, replicate=REPLICATE, fallback="error")[0]
         for algorithm in ("sagomea", "tpe")
     ]
-    winners = scores.loc[list(table.planned_samples()["top"])].dropna()
-    groups = {run.algorithm: scores.loc[list(run.trajectory.archs), [REPLICATE]] for run in live}
-    groups["winners"] = winners
+    # Only the shaped networks of a live run count, since telling the others from them is easy.
+    groups = {
+        run.algorithm: scores.standard.loc[[*filter(is_shaped, run.trajectory.archs)], [REPLICATE]]
+        for run in live
+    }
+    groups["winners"] = scores.complete.loc[list(table.planned_samples()["top"])]
     print(pd.DataFrame({name: agreement(surrogate, real) for name, real in groups.items()}))
-    made = surrogate.simulate(winners.index.tolist())
-    for name, values in ("real", winners.to_numpy()), ("simulated", made):
-        noise = (values - values.mean(axis=0)).std(axis=1, ddof=1).mean()
-        print(f"Winners, {name}: noise SD {noise:.4f}, SD of means {values.mean(axis=1).std():.4f}")
 
     figure, axes = pyplot.subplots(1, 3, figsize=(10.5, 3.3), layout="constrained")
     with tempfile.TemporaryDirectory() as folder:
         # A table without rows, so that the surrogate gives every answer.
         save_surrogate(surrogate, create_table(folder, table.info))
-        for ax, run in zip(axes, live, strict=False):
-            simulated = list(nb.replay(folder, run.algorithm, "1fold", "T", RUNS))
-            compare_trajectories(ax, run, simulated, surrogate.arrays["shifts"])
-            hidden = np.quantile(
-                [other.independent_score for other in simulated], [0.05, 0.5, 0.95]
-            )
-            print(f"independent: live {run.independent_score:.4f}, simulated {hidden.round(4)}")
-    axes[0].legend(frameon=False, loc="lower right")
-    draw_winners(
-        axes[2],
-        surrogate.means(winners.index.tolist()),
-        winners.mean(axis=1),
-        [run.arch for run in live],
-    )
+        for ax, run in zip(axes[:2], live, strict=True):
+            simulated = nb.replay(folder, run.algorithm, "1fold", "T", RUNS, replicate=REPLICATE)
+            compare_trajectories(ax, run, simulated)
+    compare_winners(axes[2], surrogate, groups["winners"], [run.arch for run in live])
+    for ax in axes[::2]:
+        ax.legend(frameon=False, loc="lower right", fontsize="small")
     if options.picture:
         figure.savefig(options.picture, dpi=100)
 

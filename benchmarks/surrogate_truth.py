@@ -1,4 +1,4 @@
-"""A surrogate fitted on a sample of an exhaustive table, against the rest of that table.
+"""A surrogate fitted on a sample of an exhaustive table, against the whole of that table.
 
 Run: python benchmarks/surrogate_truth.py [TABLE] [--networks 1000] [--replicated 50] [--runs 30]
 
@@ -82,6 +82,8 @@ def searches(bench: Benchmark, scores: pd.DataFrame, real: pd.DataFrame, runs: i
             yield {
                 "setup": setup,
                 "algorithm": algorithm,
+                "landscape": seen[r][0],
+                "hidden cells": unseen[r].sum(),
                 "search": scores.loc[arch, seen[r]].mean(),
                 "elsewhere": scores.loc[arch, unseen[r]].mean(),
                 "really elsewhere": real.loc[arch, unseen[r]].mean(),
@@ -120,6 +122,8 @@ if __name__ == "__main__":
             },
             names=["side"],
         ).reset_index("side")
-    means = found.pivot_table(index=["setup", "algorithm"], columns="side")
+    print(found.groupby("setup").agg({"landscape": "nunique", "hidden cells": "min"}))
+    figures = ["search", "elsewhere", "really elsewhere"]
+    means = found.pivot_table(figures, ["setup", "algorithm"], "side")
     means = means.drop(columns=("really elsewhere", "real"))
     print(means.round(4), means.groupby("setup").mean().round(4), sep="\n")
