@@ -58,7 +58,8 @@ class Observations:
 
 
 def selection_notes(table: Table, exclude: Collection[str]) -> list[str]:
-    kept = [s for s in CHOSEN_BY_SCORE if s in table.planned_samples() and s not in exclude]
+    samples = table.planned_samples()
+    kept = [name for name in CHOSEN_BY_SCORE if name in samples and name not in exclude]
     if not kept:
         return []
     return [
