@@ -11,9 +11,11 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import torch
+from joblib import Parallel, cpu_count, delayed
 
-from nasnoise_bench.data.arrays import BatchStream
+from nasnoise_bench.data.arrays import BatchStream, Stream
 from nasnoise_bench.data.phantom import write_phantom
 from nasnoise_bench.generate.cohort import Choices, row_maker_for
 from nasnoise_bench.generate.row_maker import RowMaker
@@ -27,13 +29,21 @@ TARGET = 3.0
 TESTS = ("tests/training/test_stack.py", "tests/generate/test_stacks.py")
 
 
+def finished(stream: Stream, steps: int) -> BatchStream:
+    """Augmented on all cores, since one would take minutes."""
+    runs = np.array_split(np.arange(steps), min(cpu_count(), steps))
+    parts = Parallel(len(runs))(delayed(stream.batches)(range(r[0], r[-1] + 1)) for r in runs)
+    images, labels = map(np.concatenate, zip(*parts, strict=True))
+    return BatchStream(images, labels, "")
+
+
 def compare(maker: RowMaker, archs: tuple[str, ...], size: int) -> None:
     """Both get finished batches, and one training that is not timed, to start the libraries."""
     schedule, device = maker.profile.schedule, maker.device
     members = []
     for replicate in (Replicate.of_cell(*divmod(number, FOLDS)) for number in range(size)):
         stream, scored = maker.inputs(replicate)
-        made = BatchStream(*stream.batches(range(schedule.epochs * schedule.steps_per_epoch)), "")
+        made = finished(stream, schedule.epochs * schedule.steps_per_epoch)
         members.append(Member(DeviceStream(made, device, True), scored, replicate.init_seed))
 
     def eager(arch: str, some: list[Member]) -> list[float]:
