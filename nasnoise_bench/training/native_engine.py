@@ -7,7 +7,7 @@ from nasnoise_bench import _train
 from nasnoise_bench.space import Graph
 from nasnoise_bench.training.schedule import Schedule
 
-# Never run on a processor that has it, so it is used only when asked for by name.
+# No faster where it was measured, and its bits can differ from the shipped rows'.
 _OPT_IN = {"avx512"}
 
 
