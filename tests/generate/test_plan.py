@@ -8,8 +8,10 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.plan import parse_shard
 from nasnoise_bench.generate.plan_file import read_plan
 from nasnoise_bench.generate.request import Cells, listed, narrow
+from nasnoise_bench.generate.run import unfinished
 from nasnoise_bench.replicates import Replicate, setup_cells
 from nasnoise_bench.space import get_space, is_shaped
+from nasnoise_bench.store import open_table
 
 STANDARD = set(map(Replicate.standard, range(30)))
 HEAD = 'space = "core"\n[[part]]\nname = "a"\n'
@@ -35,6 +37,13 @@ def test_the_hippocampus_plan():
     assert len({job.arch[:2] for job in jobs[:50]}) == 5  # not in sorted order
     first = narrow(plan.with_parts(["exhaustive"]), Cells(partitions="0"))
     assert first.jobs() == jobs[: 5 * 2275]
+
+
+def test_the_hippocampus_table_holds_its_whole_plan():
+    planned = read_plan("hippocampus-core")[1].jobs()
+    table = open_table("hippocampus-core")
+    assert not unfinished(table, planned)
+    assert len(table.read(["fold"])) == len(planned)
 
 
 def test_the_acdc_plan_is_evenly_spread_at_any_time():
