@@ -67,6 +67,13 @@ def follow(nasnoise, tmp_path, monkeypatch):
     return run
 
 
+def test_the_readme_shows_what_its_command_prints(nasnoise):
+    command, shown, *_ = nodes(parsed(ROOT / "README.md"), "fence")
+    outcome = nasnoise(*shlex.split(command.content.rpartition("bin/nasnoise ")[2]))
+    assert re.search("search +independent +test", shown.content)
+    assert shown.content in outcome.out
+
+
 def test_the_query_tutorial(follow):
     assert "content hash" in follow(DOCS / "tutorials/query.md", shell=True)
 
