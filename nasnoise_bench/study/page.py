@@ -63,12 +63,12 @@ def _verdicts(findings: pd.DataFrame) -> list[Section]:
         ours = findings[findings["basis"] == basis]
         if ours.empty:
             continue
-        counts = ", ".join(f"{name}: {n}" for name, n in ours["verdict"].value_counts().items())
+        counts = ", ".join(f"{n} × “{name}”" for name, n in ours["verdict"].value_counts().items())
         real = basis == "table"
         lead = "On real trainings alone" if real else "On simulated ones, as an indication only"
         rows = [(r.figure, r.published, written(r, ".3g"), r.verdict) for r in ours.itertuples()]
         listing = Listing(("Figure", "Published", "Ours", "Verdict"), rows)
-        notes = ["A finding that is not listed cannot be tested on this table; see below."] * real
-        finding = f"{lead}. {counts.capitalize()}."
+        notes = ["A finding that is not listed cannot be tested on this table."] * real
+        finding = f"{lead}. Of {len(ours)} figures, several for each finding: {counts}."
         sections.append(Section(title, finding, [method], (), [listing], notes))
     return sections

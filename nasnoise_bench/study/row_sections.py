@@ -50,10 +50,10 @@ def ranking(title: str, results: Results) -> Section:
     text = (
         "The top is chosen by the replicates outside the pair (held-out), by one of the pair (own) "
         "or by the mean of all. The last two choose with the scores that they then compare, which "
-        "lowers the figure."
+        "can lower the figure."
     )
     notes = [
-        f"Another {row.across} rests on {row.sample} The top is chosen by {row.among}, from "
+        f"For “Another {row.across}”: {row.sample} The {row.among} rule chooses the top from "
         f"{row.selecting_replicates} of {row.replicates} replicates."
         for row in ranks.groupby("across", sort=False)
         .head(2)
@@ -79,8 +79,8 @@ def pairs(title: str, results: Results) -> Section:
         )
     if (every := results.get("all_pairs")) is not None:
         shares = [over_partitions(every["share"][every["setup"] == s]) for s in SEARCH_SETUPS]
-        columns["All pairs"] = [written(SimpleNamespace(**share), ".0%") for share in shares]
-        values = "{:.0%}, {:.0%} and {:.0%}".format(*(share["value"] for share in shares))
+        columns["All pairs"] = [written(SimpleNamespace(**share), ".1%") for share in shares]
+        values = "{:.1%}, {:.1%} and {:.1%}".format(*(share["value"] for share in shares))
         findings.append(f"Over all such pairs, 1fold, cv and 3cv are right in {values}.")
         paragraphs.append(
             f"All pairs are those that the independent evaluation puts {GAP} ± {TOLERANCE} apart, "
@@ -135,10 +135,13 @@ def best(title: str, results: Results) -> Section:
         finding = "No architecture has all 30 standard replicates, so only baselines are listed."
         return Section(title, finding, (), (), [listing])
     first = next(found.itertuples())
-    finding = f"Of {first.among:,} with all 30 replicates, {first.network} leads: {written(first)}."
+    finding = (
+        f"Of {first.among:,} with all 30 replicates, {first.network} is chosen first, and then "
+        f"scores {written(first)}."
+    )
     text = (
         "The architectures are chosen on partitions 3–5. All networks are scored on partitions "
-        "0–2, so the choice does not flatter them."
+        "0–2, so the choice does not flatter them, and their order can change."
     )
     charts = [
         replace(architecture_chart(arch), name=f"best-{place}")

@@ -38,14 +38,35 @@ def algorithms(title: str, results: Results) -> Section:
         columns.append([written(row) for row in ours.loc[list(FIXED)].itertuples()])
         leaders.append(f"{ours['value'].idxmax()} under {setup}")
     listings = [Listing(("Search score", *headers), list(zip(FIXED, *columns, strict=True)))]
+    listings += [
+        _algorithm_tests(results["tests"], score, budgets, headers)
+        for score in ("search_score", "independent_score")
+    ]
     paragraphs = ["A search score includes the luck of the architecture that has it.", _LANDSCAPES]
     if len(visited := having(means, score="visited", algorithm="random")):
         shares = visited.pivot(index="setup", columns="budget", values="value")
         rows = [(s, *(f"{share:.0%}" for share in shares.loc[s])) for s in SEARCH_SETUPS]
         listings.append(Listing(("Share of the space visited", *map(_in_t, shares.columns)), rows))
         paragraphs.append("Algorithms are compared only while they see up to a tenth of the space.")
-    finding = f"The highest mean is that of {', '.join(leaders)}."
+    finding = (
+        f"The highest mean is that of {', '.join(leaders)}. A lead whose interval below includes 0 "
+        "may be luck."
+    )
     return _flagged(Section(title, finding, paragraphs, charts, listings), runs)
+
+
+def _algorithm_tests(
+    tests: pd.DataFrame, score: str, budgets: Mapping[str, int], headers: Sequence[str]
+) -> Listing:
+    columns = [
+        {
+            f"{t.a} minus {t.b}": written(t)
+            for t in having(tests, within=setup, budget=budget, score=score).itertuples()
+        }
+        for setup, budget in budgets.items()
+    ]
+    rows = [(pair, *(column[pair] for column in columns)) for pair in columns[0]]
+    return Listing((SCORE_NAMES[score], *headers), rows)
 
 
 def setups(title: str, results: Results) -> Section:
@@ -86,7 +107,7 @@ def setups(title: str, results: Results) -> Section:
 
 
 def racing(title: str, results: Results) -> Section:
-    race, means = results["race"], having(results["means"], budget=BUDGETS)
+    race, runs, means = results["race"], results["runs"], having(results["means"], budget=BUDGETS)
     rows = [
         (_in_t(r.budget), r.rival, f"{r.rival_regret:.4f}", f"{r.regret:.4f}", written(r))
         for r in race.itertuples()
@@ -95,6 +116,7 @@ def racing(title: str, results: Results) -> Section:
     fixed = having(race, kind="fixed pairing")
     changes = ", ".join(
         f"{r.regret / r.rival_regret:.0%} at {_in_t(r.budget)}"
+        + ("" if r.low > 0 or r.high < 0 else " (within noise)")
         for r in fixed.itertuples()
         if r.rival_regret > 0
     )
@@ -116,8 +138,8 @@ def racing(title: str, results: Results) -> Section:
         "same runs, which favours them."
     )
     notes = ["Where the table lacks part of the space, the best is the best that any run found."]
-    section = Section(title, finding, [text], [chart], [listing], notes)
-    return _flagged(section, results["runs"])
+    section = Section(title, finding, [text], [chart], [listing], notes * is_simulated(runs))
+    return _flagged(section, runs)
 
 
 def _has_all(means: pd.DataFrame, score: str) -> bool:

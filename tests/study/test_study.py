@@ -157,6 +157,16 @@ def test_a_stopped_study_goes_on_to_the_same_numbers(world, tmp_path, nasnoise, 
     assert refused.code == 2 and "ranks.parquet is damaged" in refused.err
 
 
+def test_the_report_compares_algorithms_on_the_independent_score(world):
+    tests = world.results["tests"].query("within == '1fold' and score == 'independent_score'")
+    report = (world.study.folder / "report.html").read_text().replace("\N{NO-BREAK SPACE}", " ")
+    compared = tests[tests["budget"] == 225]
+    assert len(compared) == 10
+    for test in compared.itertuples():
+        assert f"{test.a} minus {test.b}" in report
+        assert f"{test.value:.4f} [{test.low:.4f}, {test.high:.4f}]".replace("-", "−") in report
+
+
 def test_a_folder_with_other_files_is_left_alone(world, tmp_path, nasnoise):
     (tmp_path / "report.html").write_text("mine")
     refused = nasnoise("study", world.folder, "-o", tmp_path)
