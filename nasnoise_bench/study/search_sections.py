@@ -138,8 +138,7 @@ def racing(title: str, results: Results) -> Section:
         "same runs, which favours them."
     )
     notes = ["Where the table lacks part of the space, the best is the best that any run found."]
-    section = Section(title, finding, [text], [chart], [listing], notes * is_simulated(runs))
-    return _flagged(section, runs)
+    return _flagged(Section(title, finding, [text], [chart], [listing], notes), runs)
 
 
 def _has_all(means: pd.DataFrame, score: str) -> bool:
