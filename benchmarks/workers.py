@@ -35,7 +35,8 @@ def generate(workload: Workload, networks: int, workers: int) -> tuple[float, fl
         "--workers": workers,
     }
     with tempfile.TemporaryDirectory() as table:
-        command = ["nasnoise", "generate", table, *(f"{k}={v}" for k, v in options.items())]
+        flags = [f"{flag}={value}" for flag, value in options.items() if value is not None]
+        command = ["nasnoise", "generate", table, *flags]
         start, peak = time.perf_counter(), 0.0
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:

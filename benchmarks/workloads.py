@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,7 +23,7 @@ PROFILE = load_profile("small")
 class Workload:
     dataset: str
     space: str
-    cases: int
+    cases: int | None
     test_cases: int
 
     @property
@@ -39,21 +40,26 @@ class Workload:
     ) -> tuple[BatchStream, Slices, Slices | None]:
         """The batches, the validation slices and the test slices."""
         prepared = _prepared(self)
-        case_of = {case.subject: case.id for case in prepared.cases}
-        cohort, test = list(case_of)[: self.cases], list(case_of)[self.cases :]
+        subjects = list(dict.fromkeys(case.subject for case in prepared.cases))
+        dealt = len(subjects) - self.test_cases
+        cohort, test = subjects[:dealt], subjects[dealt:]
+
+        def cases_of(chosen: Collection[str]) -> list[str]:
+            return [case.id for case in prepared.cases if case.subject in chosen]
+
         held_out = deal_folds(cohort, replicate.partition)[replicate.fold]
         tested = deal_test_groups(test)[replicate.test_group]
         stream = batch_stream(
             prepared,
-            [case_of[subject] for subject in cohort if subject not in held_out],
+            cases_of(set(cohort) - set(held_out)),
             PROFILE.augmentation,
             steps=schedule.epochs * schedule.steps_per_epoch,
             batch=schedule.batch,
             order_seed=replicate.order_seed,
             augment_seed=replicate.augment_seed,
         )
-        validation = prepared.slices(case_of[subject] for subject in held_out)
-        return stream, validation, prepared.slices(case_of[s] for s in tested) if tested else None
+        validation = prepared.slices(cases_of(held_out))
+        return stream, validation, prepared.slices(cases_of(tested)) if tested else None
 
 
 @cache
@@ -65,5 +71,5 @@ def _prepared(workload: Workload) -> PreparedDataset:
 
 WORKLOADS = {
     "hippocampus-core": Workload("hippocampus", "core", 30, 90),
-    "acdc-full": Workload("acdc", "full", 99, 0),
+    "acdc-full": Workload("acdc", "full", None, 0),
 }
