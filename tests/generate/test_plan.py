@@ -12,6 +12,7 @@ from nasnoise_bench.generate.run import unfinished
 from nasnoise_bench.replicates import Replicate, setup_cells
 from nasnoise_bench.space import get_space, is_shaped
 from nasnoise_bench.store import open_table
+from nasnoise_bench.store.rows import jobs_of
 
 STANDARD = set(map(Replicate.standard, range(30)))
 HEAD = 'space = "core"\n[[part]]\nname = "a"\n'
@@ -44,6 +45,14 @@ def test_the_hippocampus_table_holds_its_whole_plan():
     table = open_table("hippocampus-core")
     assert not unfinished(table, planned)
     assert len(table.read(["fold"])) == len(planned)
+
+
+def test_the_acdc_table_holds_its_whole_plan_and_other_rows_only_of_searches_and_baselines():
+    planned = read_plan("acdc-full")[1].jobs()
+    table = open_table("acdc-full")
+    assert not unfinished(table, planned)
+    others = {job for name in ("search", "baseline") for job in jobs_of(table.read(sample=name))}
+    assert set(jobs_of(table.read())) == {*planned, *others}
 
 
 def test_the_acdc_plan_is_evenly_spread_at_any_time():
