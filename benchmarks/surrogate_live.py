@@ -70,8 +70,8 @@ def compare_trajectories(ax: Axes, live: Run, simulated: tuple[Run, ...]) -> Non
 
 
 def compare_winners(ax: Axes, surrogate: Surrogate, real: pd.DataFrame, live: list[str]) -> None:
-    """A search also picks the networks whose simulated error is in their favour. So the
-    surrogate's answers for its own winners lie above what it expects of them."""
+    """A search also picks the networks whose simulated error is in their favour. So a
+    surrogate's answers for winners can lie above what it expects of them."""
     predicted, means = expected(surrogate, real), real.mean(axis=1)
     answers, theirs = surrogate.simulate(real.index.tolist()), ~real.index.isin(live)
     gaps = {
