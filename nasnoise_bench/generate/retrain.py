@@ -155,7 +155,8 @@ def _reseeded(job: Job) -> Job:
 def _describe(old: Row, new: Row) -> str:
     cause = (
         f"its batch stream differs ({new.stream}, stored {old.stream}). Check that the scans and "
-        "the versions of batchgenerators, SciPy and SimpleITK are those that made the table"
+        "the versions of batchgenerators, SciPy and SimpleITK are those that made the table. "
+        "NumPy can also round a rare voxel otherwise with AVX-512 than without it"
         if old.stream != new.stream
         else f"neither its batches nor its engine explain that. It was made by version "
         f"{old.version} on {old.hardware}; retrain it with that version"
