@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.stats import spearmanr
 
 from nasnoise_bench.replicates import FOLDS, STANDARD_PARTITIONS, Replicate
@@ -60,10 +61,11 @@ class Scores:
         return 1 - self.seed_variance / self.averaged.shape[1] / self.means.var(ddof=1)
 
 
-def read(
-    table: Table, column: str, archs: Sequence[str], replicates: Sequence[Replicate]
-) -> np.ndarray:
-    stored = table.read([*KEY, column]).to_pandas().set_index(list(KEY))[column]
+def by_key(table: Table, column: str) -> pd.Series:
+    return table.read([*KEY, column]).to_pandas().set_index(list(KEY))[column]
+
+
+def pick(stored: pd.Series, archs: Sequence[str], replicates: Sequence[Replicate]) -> np.ndarray:
     keys = [(arch, *replicate) for arch in archs for replicate in replicates]
     return stored.loc[keys].to_numpy(float).reshape(len(archs), -1)
 
@@ -114,18 +116,16 @@ def figures(large: str, column: str) -> dict[str, tuple[float, float, float]]:
     tables = {"small": open_table(SMALL), "large": open_table(large)}
     averaged = {"small": OTHERS, "large": FIRST}
     samples = tables["large"].samples()
+    stored = {recipe: by_key(table, column) for recipe, table in tables.items()}
     random = {
         recipe: Scores(
-            *(
-                read(table, column, samples["random"], r)
-                for r in (FIRST, RESEEDED, averaged[recipe])
-            )
+            *(pick(scores, samples["random"], r) for r in (FIRST, RESEEDED, averaged[recipe]))
         )
-        for recipe, table in tables.items()
+        for recipe, scores in stored.items()
     }
     found = with_intervals(agreement, random["small"], random["large"], paired=True)
-    for recipe, table in tables.items():
-        top = read(table, column, samples["top"], averaged[recipe]).mean(axis=1)
+    for recipe, scores in stored.items():
+        top = pick(scores, samples["top"], averaged[recipe]).mean(axis=1)
         leads = with_intervals(lead, top, random[recipe].means, paired=False)
         found |= {f"{name}, {recipe}": figure for name, figure in leads.items()}
     return found

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from nasnoise_bench.store import open_table
+from nasnoise_bench.study.replicate_scores import ReplicateScores
+
 SCRIPT = runpy.run_path(str(Path(__file__).resolve().parents[2] / "benchmarks/full_size.py"))
 NETWORKS = 20_000
 
@@ -32,3 +35,17 @@ def test_noise_is_measured_and_taken_out_of_the_correlation(shared):
     assert found["SD of the seed, large over small"] == pytest.approx(2.0, rel=0.03)
     assert found["SD of the split, small"] == pytest.approx(0.5, rel=0.1)
     assert found["SD of the split, large"] == pytest.approx(1.0, rel=0.1)
+
+
+def test_the_small_recipe_predicts_itself(monkeypatch):
+    table = open_table("hippocampus-core")
+    means = ReplicateScores.of(table).complete.mean(axis=1)
+    samples = {"random": table.samples()["crossed"], "top": means.nlargest(12).index}
+    monkeypatch.setattr(type(table), "samples", lambda _: samples)
+    monkeypatch.setitem(SCRIPT["figures"].__globals__, "RESAMPLES", 20)
+
+    found = SCRIPT["figures"]("hippocampus-core", "dice")
+
+    assert found["SD of the seed, large over small"] == (1, 1, 1)
+    assert found["Spearman"][0] < found["Spearman, corrected for noise"][0] > 0.9
+    assert found["lead of the top networks, large"][1] > 0
