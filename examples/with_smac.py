@@ -1,4 +1,9 @@
-"""SMAC3 decides which replicates each architecture gets. Run: python with_smac.py [TABLE]"""
+"""SMAC3 decides which replicates each architecture gets.
+
+Run: PYTHONHASHSEED=0 python with_smac.py [TABLE]
+
+SMAC3 takes its candidates from a set, so without that variable a seed's run does not repeat.
+"""
 
 import sys
 import tempfile
@@ -6,6 +11,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from joblib import parallel_config
 from smac import AlgorithmConfigurationFacade, Callback, Scenario
 
 import nasnoise_bench as nb
@@ -36,7 +42,9 @@ def smac(evaluator: Evaluator, seed: int) -> None:
         optimiser = AlgorithmConfigurationFacade(
             scenario, training_cost(evaluator), callbacks=[StopWhenSpent()], logging_level=False
         )
-        incumbent: Any = optimiser.optimize()
+        # With threads, the forest's predictions differ from run to run.
+        with parallel_config("sequential"):
+            incumbent: Any = optimiser.optimize()
         evaluator.recommend(incumbent)
 
 

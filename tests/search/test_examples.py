@@ -59,6 +59,14 @@ def test_smac_races_over_replicates_and_its_incumbent_is_the_answer(example, ben
     assert [bench.query(a, "1fold", r).score for a, r in trainings] == [*trajectory.values.flat]
 
 
+@pytest.mark.filterwarnings("ignore:::sklearn")
+def test_a_seed_repeats_smac_s_run(bench):
+    pytest.importorskip("smac")
+    smac = f"{EXAMPLES / 'with_smac.py'}:smac"
+    first, second = (nb.replay(bench, smac, budget=60, runs=1)[0].trajectory for _ in range(2))
+    assert first.archs == second.archs and (first.replicates == second.replicates).all()
+
+
 def test_each_seed_of_smac_is_another_replicate_and_the_same_for_all(bench):
     cost = training_cost(bench.evaluator("3cv", replicate=5))
     for arch, seeds in (("dV-uV", [91, 7, 91]), ("dR-uR", [7, 91, 3])):
