@@ -1,0 +1,97 @@
+"""The tasks side by side, and whether architectures transfer between them. It trains nothing.
+
+python benchmarks/tasks.py [TABLE ...]
+
+By default it takes the shipped tables. Intervals are over the six partitions, so they hold for
+these subjects. Only exhaustive tables are compared with each other.
+"""
+
+import argparse
+from collections.abc import Callable, Mapping
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from nasnoise_bench.analysis import Estimate, variance_components
+from nasnoise_bench.analysis.estimate import mean_interval, t_interval
+from nasnoise_bench.store import Table, open_table, shipped_names
+from nasnoise_bench.store.summary import summarise
+from nasnoise_bench.study.replicate_scores import ReplicateScores, partition_means
+
+# Each has a row for each network, and a column for each partition's mean Dice.
+Tasks = Mapping[str, pd.DataFrame]
+
+
+def fair_scores(table: Table) -> pd.DataFrame:
+    """Of the networks with all 30 replicates, except those that were chosen by their score."""
+    scores = ReplicateScores.of(table).complete
+    if summarise(table).exhaustive:
+        return scores
+    return scores[scores.index.isin(table.samples().get("replicated", ()))]
+
+
+def description(scores: pd.DataFrame) -> dict[str, str]:
+    means = scores.mean(axis=1)
+    runs = scores.rename_axis(index="config", columns="split").stack().rename("score")
+    variance = variance_components(runs.reset_index())
+    assert variance.ranking_noise_sd
+    return {
+        "networks with 30 replicates": f"{len(scores):,}",
+        "median Dice": f"{means.median():.3f}",
+        "best Dice": f"{means.max():.3f}",
+        "best architecture": f"`{means.idxmax()}`",
+        "signal": f"{variance['configuration'].sd.value:.4f}",
+        "noise": f"{variance.noise_sd.value:.4f}",
+        "noise that reorders": f"{variance.ranking_noise_sd.value:.4f}",
+    }
+
+
+def jackknife(statistic: Callable[[pd.DataFrame], float], scores: pd.DataFrame) -> Estimate:
+    """Leaves out each partition in turn."""
+    left_out = np.array([statistic(scores.drop(columns=column)) for column in scores])
+    freedom = len(left_out) - 1
+    return t_interval(statistic(scores), np.sqrt(freedom * left_out.var()), freedom)
+
+
+def rank_correlation(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+    """Of the networks' means. The two tasks' subjects differ, so their errors add."""
+
+    def spearman(a: pd.DataFrame, b: pd.DataFrame) -> float:
+        return a.mean(axis=1).corr(b.mean(axis=1), method="spearman")
+
+    one = jackknife(lambda scores: spearman(scores, second), first)
+    other = jackknife(lambda scores: spearman(first, scores), second)
+    return one.widened(other.value - other.low, other.high - other.value).clipped(-1, 1)
+
+
+def transfer(tasks: Tasks, target: str) -> tuple[str, int, Estimate]:
+    """The network with the best mean rank on the other tasks; its place on the target; and its
+    lead there over the median network, in Dice."""
+    ranks = [scores.mean(axis=1).rank() for name, scores in tasks.items() if name != target]
+    chosen, scores = pd.concat(ranks, axis=1).mean(axis=1).idxmax(), tasks[target]
+    means = scores.mean(axis=1)
+    lead = mean_interval((scores.loc[chosen] - scores.median()).to_numpy())
+    return chosen, int((means > means[chosen]).sum()) + 1, lead
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=shipped_names())
+    tables = {name: open_table(name) for name in parser.parse_args().tables}
+    scores = {name: found for name, table in tables.items() if len(found := fair_scores(table))}
+    print(pd.DataFrame({name: description(found) for name, found in scores.items()}).to_string())
+    tasks = {
+        name: partition_means(found)
+        for name, found in scores.items()
+        if summarise(tables[name]).exhaustive
+    }
+    for a, b in combinations(tasks, 2):
+        print(f"Spearman between {a} and {b}: {rank_correlation(tasks[a], tasks[b]):.2f}")
+    for name in tasks if len(tasks) > 1 else ():
+        arch, place, lead = transfer(tasks, name)
+        print(f"On {name}, the others' best, {arch}, is number {place:,}, and leads by {lead:+.4f}")
+
+
+if __name__ == "__main__":
+    main()
