@@ -26,7 +26,11 @@ PRINTED, NAMES, COMMANDS = (
 # Defaults that gave wrong results: a table's runs labelled "function", and CSV in out.parquet.
 MENDED = {("write_runs", "table"): "None", ("nasnoise export", "--format"): "None"}
 # Add each table when it is finished.
-CONTENT_HASHES = {"acdc-full": "0fbf3c5a1ace56de", "hippocampus-core": "54b931aa6678c09b"}
+CONTENT_HASHES = {
+    "acdc-full": "0fbf3c5a1ace56de",
+    "hippocampus-core": "54b931aa6678c09b",
+    "prostate-core": "c978e94f75c85d93",
+}
 
 
 @pytest.fixture
