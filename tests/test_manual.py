@@ -77,11 +77,20 @@ def test_the_readme_shows_what_its_command_prints(nasnoise):
     assert shown.content in outcome.out
 
 
-def test_the_leaderboard_s_page_shows_what_its_command_writes(nasnoise, tmp_path):
-    assert nasnoise("leaderboard", "--task", "hippocampus-core", "-o", tmp_path / "board").code == 0
-    written = (tmp_path / "board/leaderboard.md").read_text()
-    table = "".join(line for line in written.splitlines(keepends=True) if line.startswith("|"))
-    assert "| bayes |" in table and table in (DOCS / "leaderboard.md").read_text()
+def columns(table):
+    rows = [line.strip("|").split("|") for line in table.splitlines() if line.startswith("|")]
+    return pd.DataFrame(rows[2:], columns=rows[0]).set_index(" Searcher ")
+
+
+def test_the_leaderboard_s_page_and_the_readme_show_what_it_writes(nasnoise, tmp_path):
+    page = (DOCS / "leaderboard.md").read_text(encoding="utf-8")
+    tasks = re.findall(r"`(\w+-core)`", page.partition("## Results")[2].partition("![")[0])
+    assert nasnoise("leaderboard", *(f"--task={task}" for task in tasks), "-o", tmp_path).code == 0
+    table = (tmp_path / "leaderboard.md").read_text(encoding="utf-8").split("\n\n")[1]
+    assert "| bayes |" in table and table in page
+    top = columns((ROOT / "README.md").read_text(encoding="utf-8").partition("```")[0])
+    assert top.index[0] == columns(table).index[0]
+    assert top.equals(columns(table).loc[top.index, top.columns])
 
 
 def test_the_query_tutorial(follow):

@@ -1,20 +1,26 @@
 """The figures and verdicts in docs/findings.md follow from the shipped rows."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from nasnoise_bench import load
+from nasnoise_bench.store import open_table
 from nasnoise_bench.study.best import best_networks
+from nasnoise_bench.study.figures import columns
 from nasnoise_bench.study.findings import findings
 from nasnoise_bench.study.noise import Noise
 from nasnoise_bench.study.pairs import all_pairs
-from nasnoise_bench.study.replicate_scores import ReplicateScores
+from nasnoise_bench.study.replicate_scores import ReplicateScores, partition_means
 from nasnoise_bench.study.run import run_study
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/findings.md"
+ROOT = Path(__file__).resolve().parents[2]
+PAGE = ROOT / "docs/findings.md"
+TASKS = runpy.run_path(str(ROOT / "benchmarks/tasks.py"))
+EXHAUSTIVE = re.findall(r"`(\w+-core)`", re.search(r"\| claim .*", PAGE.read_text("utf-8"))[0])
 NUMBER = r"([+-]?\d+(?:\.\d+)?)"
 FIGURE = re.compile(rf"{NUMBER}%? \[{NUMBER}, {NUMBER}\](?:: (holds|does not hold|undecided))?")
 
@@ -33,20 +39,39 @@ def from_real_rows(name):
     return results | {"findings": findings(results)}
 
 
+def transfers():
+    tasks = {name: partition_means(TASKS["fair_scores"](open_table(name))) for name in EXHAUSTIVE}
+    return pd.DataFrame([columns(TASKS["transfer"](tasks, name)[2]) for name in tasks])
+
+
 @pytest.fixture(scope="module")
 def computed(tmp_path_factory):
-    whole = run_study("hippocampus-core", tmp_path_factory.mktemp("study")).results
-    parts = "findings", "ranks", "variance", "false_alarms"
-    studies = whole, from_real_rows("acdc-full")
-    return pd.concat([study[part] for study in studies for part in parts], ignore_index=True)
+    studies = {name: run_study(name, tmp_path_factory.mktemp(name)).results for name in EXHAUSTIVE}
+    studies["acdc-full"] = from_real_rows("acdc-full")
+    figures = [
+        study[part].assign(task=name.partition("-")[0])
+        for name, study in studies.items()
+        for part in ("findings", "ranks", "variance", "false_alarms")
+    ]
+    return pd.concat([*figures, transfers()], ignore_index=True)
+
+
+def printed_figures(text):
+    """Each with its task, which a table's row names or takes from the row above."""
+    task = None
+    for line in text.replace("−", "-").replace("*", "").splitlines():
+        named = re.match(r"\| (hippocampus|prostate|acdc)\b", line.lower())
+        task = named[1] if named else task if line.startswith("|") else None
+        yield from ((task, figure) for figure in FIGURE.findall(line))
 
 
 def rounds_to(values, printed):
     return (values - float(printed)).abs() <= 0.5001 * 10 ** -len(printed.partition(".")[2])
 
 
-def is_computed(figure, computed):
+def is_computed(task, figure, computed):
     *numbers, verdict = figure
+    computed = computed[computed["task"] == task] if task else computed
     for scale in (1, 100):  # shares are printed as percentages
         found = computed[computed["verdict"] == verdict] if verdict else computed
         for column, printed in zip(("value", "low", "high"), numbers, strict=True):
@@ -58,12 +83,13 @@ def is_computed(figure, computed):
 
 def test_each_interval_and_its_verdict_is_the_study_s(computed):
     real, _ = PAGE.read_text(encoding="utf-8").split("## Indications from the surrogate")
-    figures = FIGURE.findall(real.replace("−", "-"))
+    figures = list(printed_figures(real))
     assert len(figures) == len(re.findall(r"\d\]", real)) > 30
-    assert [figure for figure in figures if not is_computed(figure, computed)] == []
+    assert [figure for figure in figures if not is_computed(*figure, computed)] == []
 
 
-def test_a_wrong_digit_or_verdict_is_noticed(computed):
-    assert is_computed(("+0.0026", "+0.0010", "+0.0042", "holds"), computed)
-    assert not is_computed(("+0.0027", "+0.0010", "+0.0042", "holds"), computed)
-    assert not is_computed(("+0.0026", "+0.0010", "+0.0042", "undecided"), computed)
+def test_a_wrong_digit_verdict_or_task_is_noticed(computed):
+    right = "| hippocampus | |\n| cv | +0.0026 [+0.0010, +0.0042]: holds |"
+    changes = ("", ""), ("26", "27"), ("holds", "undecided"), ("hippocampus", "prostate")
+    figures = [next(printed_figures(right.replace(*change))) for change in changes]
+    assert [is_computed(*figure, computed) for figure in figures] == [True, False, False, False]

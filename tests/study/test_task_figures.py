@@ -1,6 +1,8 @@
-"""benchmarks/tasks.py recovers the truth of made-up scores."""
+"""benchmarks/tasks.py recovers the truth of made-up scores, and gives the card's figures."""
 
+import re
 import runpy
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +11,10 @@ import pytest
 from scipy.stats import spearmanr
 
 from nasnoise_bench.store import open_table
+from nasnoise_bench.study.replicate_scores import partition_means
 
-SCRIPT = runpy.run_path(str(Path(__file__).resolve().parents[2] / "benchmarks/tasks.py"))
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPT = runpy.run_path(str(ROOT / "benchmarks/tasks.py"))
 
 
 def partitions(merit, noise, rng):
@@ -49,3 +53,17 @@ def test_a_task_has_no_say_in_the_network_that_is_transferred_to_it():
     arch, place, lead = SCRIPT["transfer"](tasks, "down")
     assert (arch, place) == (100, 101)
     assert lead.value == pytest.approx(-50, abs=0.05)
+
+
+def test_the_card_s_figures_follow_from_the_shipped_rows():
+    card = (ROOT / "tables/README.md").read_text(encoding="utf-8").replace("−", "-")
+    compared, _, correlations = card.partition("## Design")[0].partition("| Spearman between")
+    rows = dict(re.findall(r"^\| `([\w-]+)` (.*)", compared, re.MULTILINE))
+    scores = {name: SCRIPT["fair_scores"](open_table(name)) for name in rows}
+    for name, row in rows.items():
+        _, *figures = SCRIPT["description"](scores[name]).values()
+        assert f"| {' | '.join(figures)} |" in row
+    tasks = [partition_means(found) for name, found in scores.items() if name.endswith("-core")]
+    assert len(tasks) > 1
+    for pair in combinations(tasks, 2):
+        assert f"| {SCRIPT['rank_correlation'](*pair):.2f} |".replace("−", "-") in correlations
