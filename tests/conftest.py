@@ -2,10 +2,12 @@ import json
 import os
 import signal
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from nasnoise_bench import errors
 from nasnoise_bench.cli.app import main
 
 # A shell's background job ignores Ctrl-C, so the tests that send it would wait for ever.
@@ -18,6 +20,19 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NASNOISE_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("NASNOISE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def torch_only_if_marked(request):
+    """CI has PyTorch, and must still notice a test that would fail where it is missing."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.node.get_closest_marker("torch"):
+            pytest.importorskip("torch")
+        else:
+            patch.setattr(
+                errors, "find_spec", lambda name: None if name == "torch" else find_spec(name)
+            )
         yield
 
 

@@ -26,7 +26,7 @@ class TorchNetwork:
     ) -> None:
         self.mixed = mixed
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
-        self.module = module.to(device, dtype, memory_format=self.layout)  # type: ignore[call-overload]
+        self.module = module.to(device, dtype, memory_format=self.layout)  # type: ignore[call-overload, unused-ignore]
         self.device, self.dtype, self.clip_norm = device, dtype, schedule.clip_norm
         self.optimiser = torch.optim.SGD(
             module.parameters(),

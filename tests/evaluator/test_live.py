@@ -127,8 +127,9 @@ def test_a_function_trains_live_and_a_checkpoint_stores_the_whole_row(tmp_path, 
     assert (row["init_seed"], run.trainings, run.sources["train"]) == (7, 1, 1)
 
 
+@pytest.mark.torch
 def test_the_module_and_batches_repeat_the_tables_training(table, scans):
-    torch = pytest.importorskip("torch")
+    import torch
 
     from nasnoise_bench.training.profile import Profile
     from nasnoise_bench.training.torch_engine import TorchNetwork
@@ -152,12 +153,14 @@ def test_the_module_and_batches_repeat_the_tables_training(table, scans):
     assert losses.mean() == pytest.approx(table.read()["train_loss"][0].as_py(), rel=1e-5)
 
 
+@pytest.mark.torch
 def test_a_shipped_table_gives_its_networks_without_scans():
     bench = nb.load("hippocampus-core")
     module = bench.module("dV-nR-nX-uE")
     assert sum(p.numel() for p in module.parameters()) == bench.query("dV-nR-nX-uE").parameters
 
 
+@pytest.mark.torch
 def test_scans_with_other_images_need_an_option(nasnoise, table, scans, profile, tmp_path):
     import nibabel
 

@@ -12,10 +12,10 @@ from nasnoise_bench.training.baselines import built_in
 @pytest.mark.parametrize(
     ("patches", "budget", "streams"), [(False, "0", 2), (True, "", 2), (True, "0", 6)]
 )
+@pytest.mark.torch
 def test_batches_count_each_time_that_they_are_made(
     scans, profile, tmp_path, monkeypatch, patches, budget, streams
 ):
-    pytest.importorskip("torch")
     monkeypatch.setenv("NASNOISE_STREAMS_GB", budget)
     text = profile.read_text()
     (tmp_path / "p.toml").write_text(text.replace("[16, 16]", "[16, 16]\npatches = true"))
@@ -26,8 +26,10 @@ def test_batches_count_each_time_that_they_are_made(
     assert found.streams == streams and 0 < found.stream_seconds < found.seconds
 
 
+@pytest.mark.torch
 def test_pytorch_is_timed_on_one_thread_as_a_worker_runs_it(finished, scans, monkeypatch):
-    torch = pytest.importorskip("torch")
+    import torch
+
     from nasnoise_bench.training.torch_engine import TorchNetwork
 
     threads, timed_on = [64], []

@@ -73,8 +73,8 @@ def test_a_live_search_makes_one_stream_for_each_replicate(table, scans, watch):
     assert (len(table.read()), made()) == (30, {1: 15 * STEPS})
 
 
+@pytest.mark.torch
 def test_stacks_make_each_stream_once_though_none_fits_on_the_device(table, scans, watch):
-    pytest.importorskip("torch")
     maker, made = row_maker_for(table, scans, engine="torch"), watch()
     rows = rows_of(fed_pool.FedPool(maker, StackMaker(maker), 1, 2, feeders=1), JOBS)
     assert (sorted(rows), made()) == (sorted(JOBS), {1: 2 * STEPS})

@@ -23,8 +23,8 @@ def shortened(folder, **changes):
     return folder / "short.toml"
 
 
+@pytest.mark.torch
 def test_both_engines_learn_from_patches_and_rows_retrain(scans, nasnoise, tmp_path):
-    pytest.importorskip("torch")
     profile = shortened(tmp_path, epochs=25, window=[32, 32], clip_norm=1)
     work = ["--data", scans, "--arch", "dV-uV", "--setup", "1fold", "--workers", 1, "--json"]
     rows = []

@@ -89,8 +89,10 @@ def test_a_job_that_is_warned_stores_its_rows_and_requeues_itself(
     assert len(DelayedSubmission.load(f"{sent['logs']}/1_submitted.pkl").function.jobs) == 1000
 
 
+@pytest.mark.torch
 def test_gpu_jobs_are_submitted_from_a_machine_without_one(cluster, command, nasnoise, monkeypatch):
-    torch = pytest.importorskip("torch")
+    import torch
+
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: False)
     sent = nasnoise(*command(cluster.folder / "table", 2), "--slurm", "--device", "cuda")

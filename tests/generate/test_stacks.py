@@ -20,6 +20,7 @@ from nasnoise_bench.store import Job
 from nasnoise_bench.training import cuda, stack
 from nasnoise_bench.training.baselines import built_in
 
+pytestmark = pytest.mark.torch
 CELLS = grid([0])
 JOBS = tuple(Job("dI-uI", cell) for cell in CELLS[:3])
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

@@ -35,8 +35,8 @@ def plain_mask(model_folder, new_scans, tmp_path_factory):
     return masks["phantom_001"][0]
 
 
+@pytest.mark.torch
 def test_from_images_to_masks_and_a_picture(nasnoise, model_folder, new_scans, tmp_path, itk_dice):
-    pytest.importorskip("torch")
     command = "predict", model_folder, new_scans / "imagesTr", "--json", "-o"
     report = nasnoise(*command, tmp_path / "native", "--picture", tmp_path / "masks.png").json
     assert (list(report["masks"]), report["warnings"]) == (["phantom_001", "phantom_002"], [])

@@ -34,8 +34,10 @@ def test_a_saved_model_predicts_what_a_table_would_score(model_folder, training_
     assert model.loss == scored.loss
 
 
+@pytest.mark.torch
 def test_the_module_gives_the_native_engines_probabilities(model_folder, new_scans):
-    torch = pytest.importorskip("torch")
+    import torch
+
     model = load_model(model_folder)
     generator = torch.get_rng_state()
     module, inputs = model.module(), model.inputs(new_scans / "imagesTr/phantom_001.nii.gz")
@@ -52,8 +54,9 @@ def test_the_module_gives_the_native_engines_probabilities(model_folder, new_sca
         model.inputs(new_scans / "imagesTr")
 
 
+@pytest.mark.torch
 def test_the_weights_file_is_the_modules_state_dict(model_folder):
-    torch = pytest.importorskip("torch")
+    import torch
     from safetensors.torch import load_file
 
     assert sorted(path.name for path in model_folder.iterdir()) == [
@@ -66,9 +69,8 @@ def test_the_weights_file_is_the_modules_state_dict(model_folder):
     assert all(torch.equal(state[key], tensor) for key, tensor in stored.items())
 
 
+@pytest.mark.torch
 def test_both_engines_train_one_model(tmp_path, nasnoise, training_scans, one_epoch):
-    pytest.importorskip("torch")
-
     def trained(name, *options):
         common = "--data", training_scans, "--profile", one_epoch(), "--cases", 3, "--json"
         report = nasnoise("train", "dE-uX", *common, "-o", tmp_path / name, *options).json

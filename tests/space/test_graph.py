@@ -64,8 +64,9 @@ def test_the_parameters_of_each_block(arch, parameters):
     assert graph_of(arch).parameters - graph_of("stem").parameters == parameters
 
 
+@pytest.mark.torch
 def test_counts_agree_with_pytorch():
-    torch = pytest.importorskip("torch")
+    import torch
     from torch.utils.flop_counter import FlopCounterMode
 
     from nasnoise_bench.training.torch_module import GraphModule

@@ -12,6 +12,7 @@ from nasnoise_bench.training import device_scoring
 from nasnoise_bench.training.device_scoring import DeviceScorer
 from nasnoise_bench.training.scoring import HostScorer
 
+pytestmark = pytest.mark.torch
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 # A slice's size and its mask's: larger than the window, smaller, and one of each.
 SIZES = [((29, 21), (40, 17)), ((7, 5), (7, 5)), ((9, 30), (13, 30))]

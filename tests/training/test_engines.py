@@ -1,7 +1,6 @@
 """What every engine promises."""
 
 from dataclasses import replace
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -15,8 +14,7 @@ from nasnoise_bench.training.network import initial_weights
 from nasnoise_bench.training.schedule import Schedule
 from nasnoise_bench.training.train import build_network, graph_for, resolve_engine, train
 
-needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the peers extra")
-ENGINES = [*native_engine.engines(), pytest.param("torch-cpu", marks=needs_torch)]
+ENGINES = [*native_engine.engines(), pytest.param("torch-cpu", marks=pytest.mark.torch)]
 SCHEDULE = Schedule(8, 10, 6, 8, 0.2, 0.9, 0.9, 3e-5, 1.0, 3, (2, 5, 10))
 ARCH = "dR-uE"
 
@@ -144,7 +142,7 @@ def test_initial_weights_are_he_normal_with_a_shy_head():
     assert (set(gain), set(bias), list(head_bias)) == ({1}, {0}, [0, -3, -3])
 
 
-@needs_torch
+@pytest.mark.torch
 def test_choosing_an_engine():
     odd = replace(SCHEDULE, batch=6)
     assert resolve_engine("auto", "cpu", SCHEDULE) in ("native-avx2", "native-portable")
@@ -177,7 +175,7 @@ def test_an_engine_is_named_for_its_bits_and_runs_on_the_fastest_set(
     assert native_engine.instruction_set_for(stored) == run
 
 
-@needs_torch
+@pytest.mark.torch
 def test_the_engines_agree_on_weights_and_running_statistics():
     graph = graph_for(ARCH, SCHEDULE, VALIDATION)
     native, reference = (build_network(graph, SCHEDULE, 0, e) for e in (ENGINES[0], "torch-cpu"))

@@ -24,6 +24,7 @@ from nasnoise_bench.training.schedule import Schedule
 from nasnoise_bench.training.torch_engine import TorchNetwork
 from nasnoise_bench.training.torch_module import GraphModule
 
+pytestmark = pytest.mark.torch
 STEPS = 3
 RATE = 0.02
 SCHEDULE = Schedule(8, 1, STEPS, 8, RATE, 0.9, 0.9, 3e-3, 1.0, 1, (1,))

@@ -42,8 +42,10 @@ def test_overlapping_windows_have_nnunets_gaussian_weights():
 
 
 @pytest.mark.parametrize("own", [(20, 14), (31, 9), (7, 30)])
+@pytest.mark.torch
 def test_the_score_is_counted_on_the_scans_own_grid(own):
-    torch = pytest.importorskip("torch")
+    import torch
+
     softmax = np.random.default_rng(1).random((2, 3, 20, 14), np.float32)
     resized = torch.nn.functional.interpolate(torch.tensor(softmax), own, mode="bilinear")
     mask = resized.argmax(1).numpy().astype(np.uint8)

@@ -24,6 +24,7 @@ from nasnoise_bench.training.torch_engine import TorchNetwork
 from nasnoise_bench.training.torch_module import GraphModule
 from nasnoise_bench.training.train import train
 
+pytestmark = pytest.mark.torch
 SCHEDULE = replace(
     load_profile("small").schedule,
     width=4,
