@@ -18,10 +18,10 @@ from nasnoise_bench.store.rows import jobs_of
 from nasnoise_bench.surrogate.observations import observe
 from nasnoise_bench.training.baselines import BUILT_IN, built_in, parse_baseline
 
+pytestmark = pytest.mark.torch
 OWN = """
 from torch import nn
 
-pytestmark = pytest.mark.torch
 def tiny(modalities, classes, size):
     first = nn.Conv2d(modalities, 4, 3, padding=1)
     return nn.Sequential(first, nn.ReLU(), nn.Dropout(0.2), nn.Conv2d(4, classes, 1))
