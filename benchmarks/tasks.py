@@ -31,6 +31,15 @@ def fair_scores(table: Table) -> pd.DataFrame:
     return scores[scores.index.isin(table.samples().get("replicated", ()))]
 
 
+def comparable_tasks(tables: Mapping[str, Table]) -> Tasks:
+    """The exhaustive tables, which alone share their networks."""
+    return {
+        name: partition_means(ReplicateScores.of(table).complete)
+        for name, table in tables.items()
+        if summarise(table).exhaustive
+    }
+
+
 def description(scores: pd.DataFrame) -> dict[str, str]:
     means = scores.mean(axis=1)
     runs = scores.rename_axis(index="config", columns="split").stack().rename("score")
@@ -81,11 +90,7 @@ def main() -> None:
     tables = {name: open_table(name) for name in parser.parse_args().tables}
     scores = {name: found for name, table in tables.items() if len(found := fair_scores(table))}
     print(pd.DataFrame({name: description(found) for name, found in scores.items()}).to_string())
-    tasks = {
-        name: partition_means(found)
-        for name, found in scores.items()
-        if summarise(tables[name]).exhaustive
-    }
+    tasks = comparable_tasks(tables)
     for a, b in combinations(tasks, 2):
         print(f"Spearman between {a} and {b}: {rank_correlation(tasks[a], tasks[b]):.2f}")
     for name in tasks if len(tasks) > 1 else ():

@@ -14,7 +14,7 @@ from nasnoise_bench.study.figures import columns
 from nasnoise_bench.study.findings import findings
 from nasnoise_bench.study.noise import Noise
 from nasnoise_bench.study.pairs import all_pairs
-from nasnoise_bench.study.replicate_scores import ReplicateScores, partition_means
+from nasnoise_bench.study.replicate_scores import ReplicateScores
 from nasnoise_bench.study.run import run_study
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,7 +40,7 @@ def from_real_rows(name):
 
 
 def transfers():
-    tasks = {name: partition_means(TASKS["fair_scores"](open_table(name))) for name in EXHAUSTIVE}
+    tasks = TASKS["comparable_tasks"]({name: open_table(name) for name in EXHAUSTIVE})
     return pd.DataFrame([columns(TASKS["transfer"](tasks, name)[2]) for name in tasks])
 
 

@@ -11,7 +11,6 @@ import pytest
 from scipy.stats import spearmanr
 
 from nasnoise_bench.store import open_table
-from nasnoise_bench.study.replicate_scores import partition_means
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPT = runpy.run_path(str(ROOT / "benchmarks/tasks.py"))
@@ -59,11 +58,12 @@ def test_the_card_s_figures_follow_from_the_shipped_rows():
     card = (ROOT / "tables/README.md").read_text(encoding="utf-8").replace("−", "-")
     compared, _, correlations = card.partition("## Design")[0].partition("| Spearman between")
     rows = dict(re.findall(r"^\| `([\w-]+)` (.*)", compared, re.MULTILINE))
-    scores = {name: SCRIPT["fair_scores"](open_table(name)) for name in rows}
+    tables = {name: open_table(name) for name in rows}
     for name, row in rows.items():
-        _, *figures = SCRIPT["description"](scores[name]).values()
+        _, *figures = SCRIPT["description"](SCRIPT["fair_scores"](tables[name])).values()
         assert f"| {' | '.join(figures)} |" in row
-    tasks = [partition_means(found) for name, found in scores.items() if name.endswith("-core")]
+    tasks = SCRIPT["comparable_tasks"](tables)
+    assert list(tasks) == [name for name in rows if name.endswith("-core")]
     assert len(tasks) > 1
-    for pair in combinations(tasks, 2):
+    for pair in combinations(tasks.values(), 2):
         assert f"| {SCRIPT['rank_correlation'](*pair):.2f} |".replace("−", "-") in correlations
