@@ -10,6 +10,7 @@ from pathlib import Path
 import nasnoise_bench
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.paths import user_path
+from nasnoise_bench.search.lost_answers import AnswerWatch
 from nasnoise_bench.search.searcher import Searcher, SearchFunction, of_function
 
 _OUR_FOLDER = Path(nasnoise_bench.__file__).parent
@@ -28,8 +29,9 @@ def user_searcher(function: SearchFunction, name: str | None = None) -> Searcher
         ) from None
     except ValueError:
         pass  # Compiled functions may have no signature.
-    searcher = of_function(function, name, single_trainings=True, reads_budget=True)
-    return replace(searcher, built_in=False)
+    watched = AnswerWatch(function, name)
+    searcher = of_function(watched, name, single_trainings=True, reads_budget=True)
+    return replace(searcher, function=function, built_in=False)
 
 
 def load_searcher(text: str) -> Searcher:

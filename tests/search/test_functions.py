@@ -67,6 +67,50 @@ def test_a_function_that_ignores_done_stops_at_its_budget(bench):
     assert (run.evaluations, run.trainings) == (3, 45)
 
 
+def recommends_too_late(evaluator, seed):
+    for arch in nb.load("hippocampus-core").space.architectures:
+        evaluator.train(arch)
+    evaluator.recommend(ARCH)
+
+
+def returning(value, recommends=False):
+    def mine(evaluator, seed):
+        wander(evaluator, seed)
+        if recommends:
+            evaluator.recommend(ARCH)
+        return value
+
+    return mine
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (recommends_too_late, "ran out of budget before it recommended"),
+        (partial(recommends_too_late), "recommends_too_late ran out"),
+        (returning(ARCH), "mine returns an architecture"),
+        (returning(np.zeros(6, int)), "mine returns an architecture"),
+    ],
+)
+def test_an_answer_that_is_never_named_gets_one_warning(bench, function, cause):
+    with pytest.warns(UserWarning, match=cause) as caught:
+        runs = nb.replay(bench, function, budget=5, runs=3)
+    assert len(caught) == 1 and ARCH not in [run.arch for run in runs]
+
+
+@pytest.mark.filterwarnings("error")
+def test_other_endings_get_no_warning(bench):
+    def overspends(evaluator, seed):
+        evaluator.recommend(ARCH)
+        recommends_too_late(evaluator, seed)
+
+    for function in overspends, returning("dV-uV", recommends=True):
+        assert nb.replay(bench, function, budget=5, runs=1)[0].arch == ARCH
+    expected = nb.replay(bench, wander, budget=5, runs=1)[0].arch
+    for value in 0.8, "done", [], [0.8] * 6, (ARCH, 0.8), [[0] * 6] * 6, np.eye(6), np.array(1), {}:
+        assert nb.replay(bench, returning(value), budget=5, runs=1)[0].arch == expected
+
+
 def test_a_function_cannot_see_held_out_scores_through_a_run(bench):
     def peek(evaluator, seed):
         evaluator.recommend(ARCH)
