@@ -1,6 +1,7 @@
 """The result of a leaderboard."""
 
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from nasnoise_bench.leaderboards.tasks import SURROGATE, TABLE, Task
 from nasnoise_bench.leaderboards.text_tables import plain_text
-from nasnoise_bench.leaderboards.views import view_of
+from nasnoise_bench.leaderboards.views import setups_of, view_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,11 +70,13 @@ class Leaderboard:
         floors = {name: view_of(self, name).floor for name in self.rows["task"].unique()}
         return {
             "format": FORMAT_VERSION,
+            "version": version("nasnoise-bench"),
             "tasks": [task.name for task in self.tasks],
             "surrogate_tasks": [task.name for task in self.tasks if task.basis == SURROGATE],
             "budgets": sorted({budget for task in self.tasks for budget in task.budgets}),
             "runs": self.runs["run"].nunique(),
             "seed": self.seed,
+            "setups": setups_of(self),
             "rows": _records(self.rows, "regret"),
             "tests": _records(self.tests[real], "advantage"),
             "surrogate_tests": _records(self.tests[~real], "advantage"),

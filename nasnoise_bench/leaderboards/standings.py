@@ -94,6 +94,7 @@ def _stalls(answers: pd.DataFrame) -> Iterator[str]:
     for name, stalled in answers.groupby("searcher", sort=False)["stalled"]:
         if stalled.any():
             yield (
-                f"{name} only repeated itself in {stalled.sum():,} of {len(stalled):,} runs. They "
-                "were ended, and count with the answer that they had."
+                f"{name} stalled in {stalled.sum():,} of {len(stalled):,} runs: it kept asking for "
+                "trainings that it already had. They were ended early, and count with their "
+                "answer so far."
             )

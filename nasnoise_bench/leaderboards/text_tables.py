@@ -2,11 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from nasnoise_bench.leaderboards import leads
 from nasnoise_bench.leaderboards.tasks import ALL
-from nasnoise_bench.leaderboards.views import FLOOR, View, printable, views
+from nasnoise_bench.leaderboards.views import FLOOR, View, printable, setups_of, views
 
 if TYPE_CHECKING:
     from nasnoise_bench.leaderboards.board import Leaderboard
@@ -22,6 +24,7 @@ _LATEX = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "±": r"$\pm$",
+        "−": "$-$",
     }
 )
 
@@ -53,29 +56,41 @@ def plain_text(board: "Leaderboard") -> str:
             widths = [max(map(len, column)) for column in zip(*table, strict=True)]
             lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
             blocks += [textwrap.fill(view.caption, 100), "\n".join(lines)]
+            if leads.tested(view):
+                blocks.append(textwrap.fill(printable(leads.finding(view)), 100))
     return "\n\n".join([*blocks, *map(printable, board.notes)])
+
+
+def provenance(board: "Leaderboard") -> str:
+    hashes = (
+        f"{task.name} {' '.join(filter(None, (task.content_hash, task.surrogate_hash)))}"
+        for task in board.tasks
+    )
+    setups = (f"{name} {setup}" for name, setup in setups_of(board).items())
+    return (
+        f"Made by NASNoise-Bench {version('nasnoise-bench')} with seed {board.seed}. Hashes of the "
+        f"tasks: {', '.join(hashes)}. Setups: {', '.join(setups)}."
+    )
 
 
 def markdown(board: "Leaderboard") -> str:
     blocks = []
-    for view in views(board):
-        header, *rows = cells(view, _markdown_text, "**{}**".format)
+    for caption, (header, *rows), _ in _tables(board, _markdown_text, "**{}**".format):
         lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-        blocks += [_markdown_text(view.caption), "\n".join(lines)]
-    return "\n\n".join([*blocks, *map(_markdown_text, board.notes)]) + "\n"
+        blocks += [caption, "\n".join(lines)]
+    return "\n\n".join([*blocks, *map(_markdown_text, (*board.notes, provenance(board)))]) + "\n"
 
 
 def latex(board: "Leaderboard") -> str:
-    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
-    for view in views(board):
-        table = cells(view, _latex_text, r"\textbf{{{}}}".format)
+    lines = [r"% Needs \usepackage{booktabs,graphicx}.", f"% {printable(provenance(board))}"]
+    for caption, table, has_floor in _tables(board, _latex_text, r"\textbf{{{}}}".format):
         header, *rows = (" & ".join(row) + r" \\" for row in table)
-        if view.floor is not None:
+        if has_floor:
             rows.insert(-1, r"\midrule")
         lines += [
             r"\begin{table*}",
             r"\centering",
-            rf"\caption{{{_latex_text(view.caption)}}}",
+            rf"\caption{{{caption}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'c' * (len(table[0]) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
@@ -83,6 +98,17 @@ def latex(board: "Leaderboard") -> str:
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _tables(
+    board: "Leaderboard", escape: Callable[[str], str], bold: Callable[[str], str]
+) -> Iterator[tuple[str, list[list[str]], bool]]:
+    """Each table's caption and cells, and whether its last row is the floor."""
+    for view in views(board):
+        yield escape(view.caption), cells(view, escape, bold), view.floor is not None
+        for name in leads.tested(view):
+            caption = f"Paired tests on {view.subject}, by budget in trainings. {leads.CAPTION}"
+            yield escape(caption), leads.lead_cells(view, name, escape), False
 
 
 def _markdown_text(text: str) -> str:

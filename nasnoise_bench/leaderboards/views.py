@@ -88,5 +88,9 @@ def views(board: "Leaderboard") -> list[View]:
     return [view_of(board, name) for name in board.rows["task"].unique() if [name] != real]
 
 
+def setups_of(board: "Leaderboard") -> dict[str, str]:
+    return dict(zip(board.runs["searcher"], board.runs["setup"], strict=True))
+
+
 def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -80,6 +81,24 @@ def test_all_tasks_count_alike_in_regrets_ranks_and_tests(board):
         assert tests["p"].tolist() == pytest.approx(holm(tests["p_uncorrected"].to_numpy()))
     (guess,) = board.tests.query("budget == 100 and a == 'planner' and b == 'random'").itertuples()
     assert guess.advantage_high < 0 and guess.p < 0.05
+
+
+def test_the_outputs_hold_what_a_paper_must_report(board):
+    turned = board.tests.query("a == 'planner' and b == 'careful'").sort_values("budget")
+    written = markdown(board).partition("| Lead of planner over | 20 | 100 |")[2]
+    row = re.search(r"\| careful (.*)", written)[1].replace("−", "-")
+    figures = np.array(re.findall(r"[+-]?\d\.\d+", row), float).reshape(2, 3)
+    halves = turned["advantage_high"] - turned["advantage"]
+    assert figures[:, 0] == pytest.approx(turned["advantage"].to_numpy(), abs=0.005)
+    assert figures[:, 1] == pytest.approx(halves.to_numpy(), abs=0.005)
+    assert figures[:, 2] == pytest.approx(turned["p"].to_numpy(), abs=0.001)
+    assert "Lead of planner over & 20 & 100" in latex(board) and latex(board).isascii()
+    assert "planner clearly beats 0 of 2 rivals, and clearly loses to 2" in str(board)
+    document = board.to_dict()
+    assert document["setups"] == {"planner": "3cv", "random": "1fold", "careful": "cv"}
+    for text in markdown(board), latex(board):
+        assert f"{document['version']} with seed 0" in text and "random 1fold" in text
+        assert document["content_hashes"]["narrow"] in text
 
 
 def test_searchers_keep_the_order_in_which_they_were_given(board):
@@ -224,7 +243,7 @@ def test_names_stay_text_and_stalled_runs_are_named(tasks):
         r"{[}a\_1{]} \textbar{} \textless{}b\textgreater{}"
         r"{*}50\%{*} \& \$x\$ \textbackslash{}input &" in latex(board)
     )
-    assert "only repeated itself in 2 of 2 runs" in board.notes[0]
+    assert "stalled in 2 of 2 runs" in board.notes[0]
 
 
 @pytest.mark.parametrize(
