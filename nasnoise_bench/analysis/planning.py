@@ -54,6 +54,8 @@ class Plan:
         gap_in_sd: The gap in units of that noise.
         chance_by_noise: That an equal rival leads by the gap, in one unpaired run each.
         notes: What was left out or assumed.
+        paired_noise_sd: What is left of `noise_sd` when both run on the same replicates, and is
+            planned for. None where little cancels out.
     """
 
     configs: int
@@ -69,15 +71,20 @@ class Plan:
     gap_in_sd: Estimate
     chance_by_noise: Estimate
     notes: tuple[str, ...]
+    paired_noise_sd: Estimate | None = None
 
     @property
     def summary(self) -> str:
         """The finding, in words."""
         count = self.trainings
         text = (
-            f"A gap of {self.gap:g} is {self.gap_in_sd.in_words('.2g')} times the noise of one "
-            f"run. To order such a pair correctly {100 * self.probability:g}% of the time, "
-            "train each "
+            f"A gap of {self.gap:g} is {self.gap_in_sd.in_words('.2g')} times the noise of one run"
+        )
+        if paired := self.paired_noise_sd:
+            left = paired.value / self.noise_sd.value
+            text += f", but only {left:.0%} of that noise is left when both share their replicates"
+        text += (
+            f". To order such a pair correctly {100 * self.probability:g}% of the time, train each "
             f"{'once' if count.value == 1 else f'{count.value:,.0f} times'}"
         )
         if count.high > count.low:
@@ -163,7 +170,7 @@ def plan(
         varies = varies.replace("split", "fold")
     elif runs.folds > 1 and "split" in parts.varies:
         notes.append("Without two whole partitions, the plan takes folds as independent.")
-    if noise[0] < _WORTH_A_NOTE * total[0]:
+    if cancels := noise[0] < _WORTH_A_NOTE * total[0]:
         notes.append(
             "What a replicate does to both configurations alike cancels out, so the trainings "
             f"are planned for a noise of {np.sqrt(noise[0]):.3g}."
@@ -194,6 +201,7 @@ def plan(
         gap_in_sd=from_draws(gap / sd),
         chance_by_noise=from_draws(special.ndtr(-gap / (np.sqrt(2) * sd))),
         notes=tuple(notes),
+        paired_noise_sd=from_draws(np.sqrt(np.maximum(noise, 0))) if cancels else None,
     )
 
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from nasnoise_bench import InputError, analysis
@@ -20,6 +21,15 @@ def test_the_larger_interaction_is_the_better_buy(simulate, rng, source):
     found = analysis.plan(frame, 0.5)
     assert found.buy == f"{source}s"
     assert max(found.strategies, key=lambda entry: entry.probability.value).name == found.buy
+
+
+def test_the_summary_says_how_much_of_the_noise_is_planned_for(simulate, rng):
+    frame = simulate(rng, 500, 6, 1, residual=1)
+    assert "share their replicates" not in analysis.plan(frame, 1).summary
+    shifts = 4 * frame.groupby("split").ngroup()
+    found = analysis.plan(frame.assign(score=frame["score"] + shifts), 1)
+    assert found.paired_noise_sd.value == pytest.approx(1, abs=0.05)
+    assert f"only {1 / np.hypot(1, 4 * np.std(range(6), ddof=1)):.0%} of that" in found.summary
 
 
 def test_a_slight_difference_is_no_reason_to_buy(simulate, rng):
