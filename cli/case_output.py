@@ -1,7 +1,7 @@
 """The statistics over cases, as text in columns."""
 
 from nasnoise_bench import analysis
-from nasnoise_bench.analysis.case_comparison import CaseLead
+from nasnoise_bench.analysis.case_comparison import listed_leads
 from nasnoise_bench.analysis.case_scores import ScoreCounts
 from nasnoise_bench.cli.columns import cells, print_columns
 
@@ -17,8 +17,6 @@ def print_case_comparison(pair: analysis.CaseComparison) -> None:
             for letter, count, trainings in zip("AB", pair.counts, pair.trainings, strict=True)
         ),
     )
-    leads: list[tuple[str, CaseLead]] = [("All", pair)]
-    leads += [(f"Class {lead.name}", lead) for lead in pair.classes]
     print_columns(
         (
             "Over cases",
@@ -36,10 +34,10 @@ def print_case_comparison(pair: analysis.CaseComparison) -> None:
                 f"{lead.cases:,}",
                 *cells(".3g", lead.advantage, lead.without_failures, lead.worst_case),
                 f"{lead.probability:.0%}",
-                lead.verdict,
+                verdict,
                 "-" if lead.seed_sd_to_undo is None else f"{lead.seed_sd_to_undo:.2g}",
             )
-            for name, lead in leads
+            for name, lead, verdict in listed_leads(pair)
         ),
         headed=True,
     )

@@ -209,9 +209,11 @@ def takes_results(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _rivals_as_results(arguments: dict[str, Any]) -> list[str]:
-    """The parser fills A and B first. `compare unet.csv vit.csv` needs nothing more."""
-    rivals = [arguments["a"], arguments["b"]]
-    if not all(user_path(name).exists() for name in rivals):
+    """The parser fills B and A first. `compare unet.csv vit.csv` needs nothing more."""
+    rivals = [name for name in (arguments["a"], arguments["b"]) if name is not None]
+    if len(rivals) == 1:
+        return rivals
+    if not (rivals and all(user_path(name).exists() for name in rivals)):
         raise InputError("An argument is missing. Give RESULTS and two names, or two files.")
     return rivals
 

@@ -9,6 +9,7 @@ import typer
 from nasnoise_bench.cli.output import JsonFlag, print_json
 from nasnoise_bench.cli.results import ResultsSource, config_name, takes_results
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.wording import PATH_WIDTH, counted, listed
 
 if TYPE_CHECKING:
     from nasnoise_bench.analysis import ModelRanking
@@ -153,11 +154,13 @@ def variance(source: ResultsSource, json: JsonFlag = False) -> None:
 @takes_results
 def compare(
     source: ResultsSource,
-    a: Annotated[str, typer.Argument(help="A configuration.")],
-    b: Annotated[str, typer.Argument(help="Its rival.")],
+    a: Annotated[str | None, typer.Argument(help="A configuration.")] = None,
+    b: Annotated[str | None, typer.Argument(help="Its rival.")] = None,
     json: JsonFlag = False,
 ) -> None:
     """Whether configuration A is better than B, over runs and over cases.
+
+    Results of just two configurations need no names.
 
     Example: nasnoise noise compare runs.csv resnet vgg
     """
@@ -167,7 +170,11 @@ def compare(
     from nasnoise_bench.cli.case_output import print_case_comparison
 
     results = source.load(sample="all")
-    a, b = (config_name(results, name) for name in (a, b))
+    if a is None or b is None:
+        with _naming(source):
+            a, b = _only_two(results)
+    else:
+        a, b = (config_name(results, name) for name in (a, b))
     cases = finest(results.cases, results.classes)
     with _naming(source):
         found = analysis.compare(results.frame, a, b, cases=cases, minimize=results.minimize)
@@ -222,6 +229,16 @@ def plan(
         return
     output.print_plan(found, curse)
     output.print_ending([*found.notes, *curse.notes], found.summary)
+
+
+def _only_two(results: "Results") -> list[str]:
+    names = results.frame["config"].unique().tolist()
+    if len(names) != 2:
+        raise InputError(
+            f"It holds {counted(len(names), 'configuration')}: {listed(names, 8, PATH_WIDTH)}. "
+            "Give RESULTS and two names, or two files."
+        )
+    return names
 
 
 def _ranking(source: ResultsSource, results: "Results") -> "tuple[ModelRanking | None, list[str]]":

@@ -18,6 +18,7 @@ from nasnoise_bench.analysis.case_scores import (
 from nasnoise_bench.analysis.estimate import NORMAL_QUANTILE, TAIL, Estimate
 from nasnoise_bench.analysis.runs import dense, require_two
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.wording import counted
 
 _FEW_SUBJECTS = 30
 
@@ -59,9 +60,12 @@ class ClassLead(CaseLead):
 
     Attributes:
         name: The class.
+        false_positives: The cases without the class on which only A, and only B, scored 0 for
+            predicting it. They count in that model's mean, but not in this lead.
     """
 
     name: str
+    false_positives: tuple[int, ...] = (0, 0)
 
 
 @dataclass(frozen=True)
@@ -156,8 +160,9 @@ def compare_coded(scores: CaseScores, a: str, b: str, minimize: bool) -> CaseCom
     if len(scores.classes) > 1:
         ours, theirs = (model.by_class() for model in pair)
         for label, rows in ours.items():
-            if lead := case_lead([rows, theirs[label]], minimize):
-                classes.append(ClassLead(**vars(lead), name=scores.classes[label]))
+            if lead := case_lead(both := [rows, theirs[label]], minimize):
+                name, alone = scores.classes[label], _found_in_vain(both)
+                classes.append(ClassLead(**vars(lead), name=name, false_positives=alone))
     counts, notes = (scores.counts[a], scores.counts[b]), []
     if any(count.missing for count in counts):
         notes.append(
@@ -208,6 +213,20 @@ def case_lead(pair: Sequence[ModelScores], minimize: bool, tail: float = TAIL) -
     )
 
 
+def listed_leads(pair: CaseComparison) -> list[tuple[str, CaseLead, str]]:
+    """A table's rows: each lead with its label, and its verdict with what that leaves out."""
+    rows: list[tuple[str, CaseLead, str]] = [("All", pair, pair.verdict)]
+    for lead in pair.classes:
+        ignored = " and ".join(
+            f"{whose} {counted(count, 'false positive')}"
+            for whose, count in zip(("its", "the rival's"), lead.false_positives, strict=True)
+            if count
+        )
+        verdict = f"{lead.verdict}, ignoring {ignored}" if ignored else lead.verdict
+        rows.append((f"Class {lead.name}", lead, verdict))
+    return rows
+
+
 def scored_leads(cases: pd.DataFrame, a: str, b: str, minimize: bool) -> np.ndarray:
     """A's lead on each case where neither failed, if there are such cases."""
     models = code_case_scores(cases, minimize, (a, b)).models
@@ -221,8 +240,8 @@ def training_note(trainings: Sequence[int]) -> str:
         return (
             "Each model was trained once for a case, so the intervals leave out the noise between "
             "trainings. In NASNoise-Bench's tables, such a test calls one network with two seeds "
-            "different in 14% (hippocampus) to 29% (ACDC) of pairs, not 5%. There the SD "
-            "between seeds is 0.0024 and 0.0049 in Dice."
+            "different in 10% to 29% of pairs, not 5%. There the SD between seeds is 0.002 to "
+            "0.012 in Dice."
         )
     text = "The intervals over cases cover both other subjects and other trainings."
     if min(trainings) == 1:
@@ -268,10 +287,10 @@ def _without_failures(pair: Sequence[ModelScores]) -> list[ModelScores]:
     return kept
 
 
-def _found_in_vain(pair: Sequence[ModelScores]) -> list[int]:
+def _found_in_vain(pair: Sequence[ModelScores]) -> tuple[int, int]:
     """For each model, the items on which it has a score while its rival had nothing to measure."""
     scored = [model.item[~np.isnan(model.score)] for model in pair]
-    return [len(np.setdiff1d(*scored)), len(np.setdiff1d(*scored[::-1]))]
+    return len(np.setdiff1d(*scored)), len(np.setdiff1d(*scored[::-1]))
 
 
 def _verdict(lead: Estimate) -> str:

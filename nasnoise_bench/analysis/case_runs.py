@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench.analysis.case_scores import REPLICATE_KEYS, CaseScores, paired_cases
+from nasnoise_bench.wording import listed
 
 
 def comparable_runs(
@@ -36,6 +37,20 @@ def comparable_runs(
     runs.attrs = frame.attrs
     note = "A run's score is its mean over the cases that the two share"
     return runs, [f"{note}{', with each failure at its worst' * failed}."]
+
+
+def lacking_splits(frame: pd.DataFrame, a: str, b: str) -> list[str]:
+    """Notes on the splits that only one of the two ran, such as a fold that never finished."""
+    if "split" not in frame:
+        return []
+    ours, theirs = (pd.Index(frame["split"][frame["config"] == name].dropna()) for name in (a, b))
+    if ours.intersection(theirs).empty:
+        return []
+    return [
+        f"{name} has no run on split {listed(lacking.tolist())}."
+        for name, lacking in ((a, theirs.difference(ours)), (b, ours.difference(theirs)))
+        if len(lacking)
+    ]
 
 
 def _in_every_run(rows: pd.DataFrame) -> np.ndarray:

@@ -10,7 +10,7 @@ from nasnoise_bench.analysis import win_rate
 from nasnoise_bench.analysis.additive import group_means
 from nasnoise_bench.analysis.arguments import generator
 from nasnoise_bench.analysis.case_comparison import CaseComparison, compare_coded, too_few_cases
-from nasnoise_bench.analysis.case_runs import comparable_runs
+from nasnoise_bench.analysis.case_runs import comparable_runs, lacking_splits
 from nasnoise_bench.analysis.case_scores import CaseScores, code_case_scores, models_in
 from nasnoise_bench.analysis.estimate import Estimate
 from nasnoise_bench.analysis.runs import Runs, code_runs, dense, require_config, require_two
@@ -129,6 +129,7 @@ def compare(
         return _compare_runs(frame, None, a, b, minimize, rng)
     scores = code_case_scores(cases, minimize, (a, b))
     over_cases = compare_coded(scores, a, b, minimize)
+    lacking = lacking_splits(frame, a, b) if any(n.missing for n in scores.counts.values()) else []
     frame, notes = comparable_runs(frame, cases, scores)
     if frame["config"].nunique() < 2:
         raise InputError(too_few_cases(scores))
@@ -137,7 +138,7 @@ def compare(
         return replace(found, notes=(*found.notes, *notes, too_few_cases(scores)))
     # Without repeats the runs have nothing to say, and their notes would only distract.
     notes = [*found.notes, *notes] if found.advantage else []
-    return replace(found, over_cases=over_cases, notes=(*notes, *over_cases.notes))
+    return replace(found, over_cases=over_cases, notes=(*notes, *lacking, *over_cases.notes))
 
 
 def _compare_runs(

@@ -10,6 +10,7 @@ from nasnoise_bench.analysis.estimate import Estimate
 from nasnoise_bench.analysis.runs import code_runs
 from nasnoise_bench.analysis.tidy_results import tidy
 from nasnoise_bench.analysis.win_rate import unpaired_gap
+from nasnoise_bench.wording import counted
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,12 @@ class Missingness:
         """The finding, in words."""
         if not self.failed + self.absent:
             return "No result is missing."
-        lacking = f"{self.failed:,} runs failed and {self.absent:,} are absent"
+        absent = f"{'is' if self.absent == 1 else 'are'} absent"
+        lacking = f"{counted(self.failed, 'run')} failed and {self.absent:,} {absent}"
         if not self.failed:
-            lacking = f"{self.absent:,} runs are absent"
-        text = f"Of {self.configs:,} configurations × {self.replicates:,} replicates, {lacking}"
+            lacking = f"{counted(self.absent, 'run')} {absent}"
+        design = counted(self.configs, "configuration"), counted(self.replicates, "replicate")
+        text = f"Of {' × '.join(design)}, {lacking}"
         if self.advantage is None:
             return f"{text}."
         if self.advantage.covers(0):

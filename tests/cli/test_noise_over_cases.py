@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,32 @@ def test_compare_on_one_test_set(nasnoise, file, scores):
     assert found["summary"] == over["summary"]
     assert "\x1b" not in text
     assert "[0.000, 1.000]" not in text
+
+
+def test_two_models_need_no_names_and_a_lacking_fold_is_named(nasnoise, file):
+    refused = nasnoise("noise", "compare", file)
+    assert refused.code == 2 and "scores.csv: It holds 3 configurations: 'a', " in refused.err
+    assert "argument is missing" in nasnoise("noise", "compare").err
+    rows = pd.read_csv(file).query("model in ['a', 'c']").eval("fold = case % 5")
+    rows.query("model == 'a' or fold != 3").to_csv(file, index=False)
+    found = nasnoise("noise", "compare", file, "--json").json
+    assert found == nasnoise("noise", "compare", file, "a", "c", "--json").json
+    assert [note for note in found["notes"] if "no run" in note] == ["c has no run on split '3'."]
+
+
+def test_a_class_s_verdict_names_the_false_positives_that_it_ignores(nasnoise, tmp_path, scores):
+    liver, tumour = scores[:2], scores[:2].copy()
+    tumour[:, :6] = np.nan
+    tumour[0, :4] = 0
+    model, case = np.indices(liver.shape).reshape(2, -1)
+    rows = pd.DataFrame({"model": np.array(["a", "b"])[model], "case": case})
+    parts = {"liver": liver, "tumour": tumour}
+    rows = pd.concat(rows.assign(**{"class": k, "dice": v.ravel()}) for k, v in parts.items())
+    rows.to_csv(file := tmp_path / "classes.csv", index=False)
+    text = nasnoise("noise", "compare", file, "a", "b").out
+    verdicts = re.findall(r"^Class (\w+) .*%\] +(.*?)  ", text, re.MULTILINE)
+    assert verdicts == [("liver", "better"), ("tumour", "better, ignoring its 4 false positives")]
+    assert "worse, ignoring the rival's 4" in nasnoise("noise", "compare", file, "b", "a").out
 
 
 def test_ranks_on_one_test_set(nasnoise, file, scores):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from nasnoise_bench import load
+from nasnoise_bench.analysis.case_comparison import training_note
 from nasnoise_bench.store import open_table
 from nasnoise_bench.study.best import best_networks
 from nasnoise_bench.study.figures import columns
@@ -86,6 +87,14 @@ def test_each_interval_and_its_verdict_is_the_study_s(computed):
     figures = list(printed_figures(real))
     assert len(figures) == len(re.findall(r"\d\]", real)) > 30
     assert [figure for figure in figures if not is_computed(*figure, computed)] == []
+
+
+def test_the_false_alarms_that_users_are_warned_of_span_all_tasks():
+    alarms = [Noise(open_table(name), 0).seed_false_alarms for name in (*EXHAUSTIVE, "acdc-full")]
+    shares, spreads = [one.share.value for one in alarms], [one.seed_sd for one in alarms]
+    span, note = f"{min(shares):.0%} to {max(shares):.0%} of pairs", training_note([1, 1])
+    assert span in note and span in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"{min(spreads):.3f} to {max(spreads):.3f} in Dice" in note
 
 
 def test_a_wrong_digit_verdict_or_task_is_noticed(computed):

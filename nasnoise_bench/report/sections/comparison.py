@@ -7,7 +7,7 @@ import pandas as pd
 
 from nasnoise_bench import analysis
 from nasnoise_bench.analysis.additive import levelled
-from nasnoise_bench.analysis.case_comparison import CaseLead
+from nasnoise_bench.analysis.case_comparison import listed_leads
 from nasnoise_bench.analysis.case_runs import comparable_runs
 from nasnoise_bench.analysis.case_scores import code_case_scores, finest
 from nasnoise_bench.analysis.runs import code_runs
@@ -88,8 +88,6 @@ def _case_charts(
 
 
 def _case_listing(pair: analysis.CaseComparison) -> Listing:
-    leads: list[tuple[str, CaseLead]] = [("All", pair)]
-    leads += [(f"Class {lead.name}", lead) for lead in pair.classes]
     header = (
         *("Over cases", "Cases", "Lead", "Where neither failed", "With failures at their worst"),
         *("Cases won", "Verdict", "Seed SD that undoes it"),
@@ -102,10 +100,10 @@ def _case_listing(pair: analysis.CaseComparison) -> Listing:
             figure(lead.without_failures),
             figure(lead.worst_case),
             figure(lead.probability, ".0%"),
-            lead.verdict,
+            verdict,
             "–" if lead.seed_sd_to_undo is None else f"{lead.seed_sd_to_undo:.2g}",
         )
-        for name, lead in leads
+        for name, lead, verdict in listed_leads(pair)
     ]
     columns = [cells for cells in zip(header, *rows, strict=True) if set(cells[1:]) != {"–"}]
     kept, *filled = zip(*columns, strict=True)
