@@ -7,10 +7,8 @@ import pandas as pd
 import pytest
 
 from nasnoise_bench import analysis
-from nasnoise_bench.analysis.case_comparison import training_note
 from nasnoise_bench.analysis.case_mean import CaseMean, case_mean
 from nasnoise_bench.analysis.case_scores import code_case_scores
-from nasnoise_bench.formats import load_results
 
 SCORES = {
     "Dice": lambda rng, size: rng.beta(8, 1.5, size),
@@ -124,17 +122,3 @@ def test_ranks_and_the_true_best_are_covered(rng, models, cases, gap):
         kept.append("0" in (found.models[0].config, *found.contenders))
     print(f"\n{models} × {cases}: ranks {np.mean(covers):.1%}, best kept {np.mean(kept):.1%}")
     assert min(np.mean(covers), np.mean(kept)) >= 0.92
-
-
-@pytest.mark.parametrize(
-    ("table", "dataset"),
-    [
-        pytest.param("hippocampus-core", "hippocampus", marks=pytest.mark.slow),
-        ("acdc-full", "ACDC"),
-    ],
-)
-def test_a_network_against_itself(table, dataset):
-    found = analysis.seed_false_alarms(load_results(table, cells="crossed").cases)
-    assert f"{found.share.value:.0%} ({dataset})" in training_note([1, 1])
-    assert f" {found.seed_sd:.2g} " in training_note([1, 1])
-    assert found.share_with_seeds.value <= 0.07

@@ -95,6 +95,7 @@ def test_the_false_alarms_that_users_are_warned_of_span_all_tasks():
     span, note = f"{min(shares):.0%} to {max(shares):.0%} of pairs", training_note([1, 1])
     assert span in note and span in (ROOT / "README.md").read_text(encoding="utf-8")
     assert f"{min(spreads):.3f} to {max(spreads):.3f} in Dice" in note
+    assert max(one.share_with_seeds.value for one in alarms) <= 0.07
 
 
 def test_a_wrong_digit_verdict_or_task_is_noticed(computed):
