@@ -1,8 +1,9 @@
 """One of our tables under one setup and replicate, with its fallback."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
+from operator import length_hint
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +100,7 @@ class TableLandscape(Landscape):
                     return point
                 raise
         # What is far shorter than a genotype is meant as an index for each variable.
-        if isinstance(point, Mapping) or (isinstance(point, Sized) and len(point) < CELLS):
+        if isinstance(point, Mapping) or length_hint(point, CELLS) < CELLS:
             return self._space.decode(indices_of(point, self.variables))
         return canonical(point)  # type: ignore[arg-type]
 

@@ -76,6 +76,12 @@ def test_batches_give_nan_for_what_is_missing(bench):
             bench.query_many(bad)
 
 
+@pytest.mark.parametrize("scalar", [3, None, np.array(3)])
+def test_a_scalar_is_no_architecture(bench, scalar):
+    with pytest.raises(nb.InputError, match="not an architecture"):
+        bench.query(scalar)
+
+
 def test_cpp_and_python_agree_on_the_canonical_form(tmp_path):
     generator = np.random.default_rng(0)
     genotypes = generator.integers(0, [3] * 12 + [5] * 12, (600, 24))
