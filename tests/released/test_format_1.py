@@ -28,6 +28,7 @@ MENDED = {("write_runs", "table"): "None", ("nasnoise export", "--format"): "Non
 # Add each table when it is finished.
 CONTENT_HASHES = {
     "acdc-full": "0fbf3c5a1ace56de",
+    "breast-core": "838a756b37cd771f",
     "hippocampus-core": "54b931aa6678c09b",
     "prostate-core": "c978e94f75c85d93",
 }
