@@ -241,7 +241,7 @@ def training_note(trainings: Sequence[int]) -> str:
             "Each model was trained once for a case, so the intervals leave out the noise between "
             "trainings. In NASNoise-Bench's tables, such a test calls one network with two seeds "
             "different in 10% to 29% of pairs, not 5%. There the SD between seeds is 0.002 to "
-            "0.012 in Dice."
+            "0.016 in Dice."
         )
     text = "The intervals over cases cover both other subjects and other trainings."
     if min(trainings) == 1:

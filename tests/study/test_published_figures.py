@@ -59,9 +59,9 @@ def computed(tmp_path_factory):
 
 def printed_figures(text):
     """Each with its task, which a table's row names or takes from the row above."""
-    task = None
+    task, names = None, "|".join(name.partition("-")[0] for name in (*EXHAUSTIVE, "acdc"))
     for line in text.replace("−", "-").replace("*", "").splitlines():
-        named = re.match(r"\| (hippocampus|prostate|acdc)\b", line.lower())
+        named = re.match(rf"\| ({names})\b", line.lower())
         task = named[1] if named else task if line.startswith("|") else None
         yield from ((task, figure) for figure in FIGURE.findall(line))
 
