@@ -84,8 +84,7 @@ def columns(table):
 
 def test_the_leaderboard_s_page_and_the_readme_show_what_it_writes(nasnoise, tmp_path):
     page = (DOCS / "leaderboard.md").read_text(encoding="utf-8")
-    tasks = re.findall(r"`(\w+-core)`", page.partition("## Results")[2].partition("![")[0])
-    assert nasnoise("leaderboard", *(f"--task={task}" for task in tasks), "-o", tmp_path).code == 0
+    assert nasnoise("leaderboard", "-o", tmp_path).code == 0
     table = (tmp_path / "leaderboard.md").read_text(encoding="utf-8").split("\n\n")[1]
     assert "| bayes |" in table and table in page
     top = columns((ROOT / "README.md").read_text(encoding="utf-8").partition("```")[0])
