@@ -4,7 +4,7 @@ PYTHONHASHSEED=0 python benchmarks/held_out.py DIR [--task TABLE ...]
 
 Its targets are the regret that the best searcher with a fixed setup has at 375 trainings, with 125;
 and the best mean rank at 100, 200 and 375. DIR keeps the runs, so the command resumes. SMAC3 takes
-about 20 minutes a task.
+10 to 20 minutes a task.
 """
 
 import argparse
