@@ -11,7 +11,7 @@ from nasnoise_bench.generate.request import Cells, listed, narrow, sampled
 from nasnoise_bench.generate.run import unfinished
 from nasnoise_bench.replicates import Replicate, setup_cells
 from nasnoise_bench.space import Space, get_space, is_shaped
-from nasnoise_bench.store import open_table, shipped_names
+from nasnoise_bench.store import open_table
 from nasnoise_bench.store.rows import jobs_of
 
 STANDARD = set(map(Replicate.standard, range(30)))
@@ -55,8 +55,7 @@ def test_the_hippocampus_table_holds_its_whole_plan():
 def test_the_plans_of_the_suite(name, trainings):
     choices, plan = read_plan(name)
     assert (choices.profile, len(plan.jobs())) == ("small-48", trainings)
-    if name in shipped_names():
-        assert set(jobs_of(open_table(name).read())) <= set(plan.jobs())
+    assert set(jobs_of(open_table(name).read())) == set(plan.jobs())
 
 
 def test_the_acdc_table_holds_its_whole_plan_and_other_rows_only_of_searches_and_baselines():

@@ -32,7 +32,9 @@ CONTENT_HASHES = {
     "hippocampus-core": "54b931aa6678c09b",
     "nuclei-core": "962bf857747a0156",
     "prostate-core": "c978e94f75c85d93",
+    "prostate-full": "45f504cf7b09a41a",
 }
+SURROGATE_HASHES = {"acdc-full": "7c009ca8026c6a9e", "prostate-full": "f170968de9e3a6d0"}
 
 
 @pytest.fixture
@@ -45,9 +47,10 @@ def test_a_finished_table_never_changes(name):
     assert name in shipped_names() and open_table(name).content_hash() == CONTENT_HASHES[name]
 
 
-def test_the_surrogate_opens():
-    """Its answers are pinned in tests/surrogate/test_stored.py."""
-    assert load_surrogate(open_table("acdc-full")).hash == "7c009ca8026c6a9e"
+@pytest.mark.parametrize("name", SURROGATE_HASHES)
+def test_the_surrogate_opens(name):
+    """The format's answers are pinned in tests/surrogate/test_stored.py."""
+    assert load_surrogate(open_table(name)).hash == SURROGATE_HASHES[name]
 
 
 def test_the_table_opens(stored, nasnoise):

@@ -48,9 +48,10 @@ def test_the_live_searches_replay_from_real_rows_alone(algorithm, place):
     assert run.arch == read_plan("acdc-full")[1].with_parts(["top"]).parts[0].archs[place]
 
 
-def test_the_shipped_surrogate_answers_by_default(nasnoise):
-    [run] = nasnoise("search", "acdc-full", "--budget", "T", "--runs", 1, "--json").json["runs"]
-    assert run["sources"]["surrogate"] > 0 and 0.78 < run["independent_score"] < 0.9
+@pytest.mark.parametrize(("name", "least"), [("acdc-full", 0.78), ("prostate-full", 0.66)])
+def test_a_shipped_surrogate_answers_by_default(nasnoise, name, least):
+    [run] = nasnoise("search", name, "--budget", "T", "--runs", 1, "--json").json["runs"]
+    assert run["sources"]["surrogate"] > 0 and least < run["independent_score"] < least + 0.12
 
 
 def test_a_fit_keeps_what_it_has_seen_although_its_table_grows(copy):
