@@ -20,6 +20,7 @@ from markdown_it.tree import SyntaxTreeNode
 from typer.main import get_command
 
 from nasnoise_bench.cli.app import app
+from nasnoise_bench.store import shipped_names
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -130,6 +131,12 @@ def test_python_on_a_user_s_results(follow, name):
 def test_python_in_the_dataset_card(follow, monkeypatch):
     monkeypatch.chdir(ROOT)
     follow(ROOT / "tables/README.md")
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_the_scans_of_each_shipped_table_are_cited(name):
+    citations = (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+    assert re.search(rf"scope: The scans behind .*{name}", citations)
 
 
 def anchors(page):
