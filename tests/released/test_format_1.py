@@ -30,6 +30,7 @@ CONTENT_HASHES = {
     "acdc-full": "0fbf3c5a1ace56de",
     "breast-core": "838a756b37cd771f",
     "hippocampus-core": "54b931aa6678c09b",
+    "hippocampus-large": "3adc640649161100",
     "nuclei-core": "962bf857747a0156",
     "prostate-core": "c978e94f75c85d93",
     "prostate-full": "45f504cf7b09a41a",

@@ -1,5 +1,6 @@
-"""benchmarks/full_size.py recovers the truth of made-up scores."""
+"""benchmarks/full_size.py recovers the truth of made-up scores, and gives the manual's figures."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from scipy.stats import spearmanr
 from nasnoise_bench.store import open_table
 from nasnoise_bench.study.replicate_scores import ReplicateScores
 
-SCRIPT = runpy.run_path(str(Path(__file__).resolve().parents[2] / "benchmarks/full_size.py"))
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPT = runpy.run_path(str(ROOT / "benchmarks/full_size.py"))
 NETWORKS = 20_000
 
 
@@ -49,3 +51,33 @@ def test_the_small_recipe_predicts_itself(monkeypatch):
     assert found["SD of the seed, large over small"] == (1, 1, 1)
     assert found["Spearman"][0] < found["Spearman, corrected for noise"][0] > 0.9
     assert found["lead of the top networks, large"][1] > 0
+
+
+def printed(figure, digits):
+    value, low, high = (f"{number:.{digits}f}" for number in figure)
+    return f"{value} [{low}, {high}]"
+
+
+def test_the_manual_s_figures_follow_from_the_shipped_rows():
+    validation, test = (SCRIPT["figures"]("hippocampus-large", c) for c in ("dice", "test_dice"))
+    rows = {"Spearman": 2, "Spearman, corrected for noise": 2}
+    for name, digits in (
+        ("lead of the top networks", 3),
+        ("SD of the seed", 4),
+        ("SD of the split", 4),
+    ):
+        rows |= {f"{name}, small": digits, f"{name}, large": digits}
+    findings, card, readme = (
+        (ROOT / page).read_text(encoding="utf-8")
+        for page in ("docs/findings.md", "tables/README.md", "README.md")
+    )
+    section = findings.split("## Full size")[1].partition("\n## ")[0]
+    assert re.findall(r"[\d.]+ \[[\d., ]+\]", section) == [
+        printed(found[name], digits)
+        for name, digits in rows.items()
+        for found in (validation, test)
+    ]
+    assert printed(validation["Spearman, corrected for noise"], 2) in card
+    assert printed(validation["lead of the top networks, large"], 3) in card
+    assert printed(validation["SD of the seed, large over small"], 2) in card
+    assert f"at Spearman {validation['Spearman'][0]:.2f}" in readme

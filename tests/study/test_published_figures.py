@@ -83,7 +83,8 @@ def is_computed(task, figure, computed):
 
 
 def test_each_interval_and_its_verdict_is_the_study_s(computed):
-    real, _ = PAGE.read_text(encoding="utf-8").split("## Indications from the surrogate")
+    # What follows has a test of its own, or is simulated.
+    real, _ = PAGE.read_text(encoding="utf-8").split("## Full size")
     figures = list(printed_figures(real))
     assert len(figures) == len(re.findall(r"\d\]", real)) > 30
     assert [figure for figure in figures if not is_computed(*figure, computed)] == []
