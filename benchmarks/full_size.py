@@ -79,6 +79,8 @@ def agreement(small: Scores, large: Scores) -> dict[str, float]:
         "Spearman, corrected for noise": spearman / np.sqrt(signal),
         "reliability, large": large.reliability,
         "SD of the seed, large over small": np.sqrt(large.seed_variance / small.seed_variance),
+        # A ratio would have no bound, since this estimate can be 0.
+        "SD of the split, large minus small": large.split_variance**0.5 - small.split_variance**0.5,
     }
     for recipe, scores in ("small", small), ("large", large):
         figures |= {

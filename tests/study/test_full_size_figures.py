@@ -80,4 +80,5 @@ def test_the_manual_s_figures_follow_from_the_shipped_rows():
     assert printed(validation["Spearman, corrected for noise"], 2) in card
     assert printed(validation["lead of the top networks, large"], 3) in card
     assert printed(validation["SD of the seed, large over small"], 2) in card
+    assert printed(validation["SD of the split, large minus small"], 3).replace("-", "−") in card
     assert f"at Spearman {validation['Spearman'][0]:.2f}" in readme
