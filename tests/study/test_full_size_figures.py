@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from nasnoise_bench.analysis import Estimate
 from nasnoise_bench.store import open_table
 from nasnoise_bench.study.replicate_scores import ReplicateScores
 
@@ -54,8 +55,7 @@ def test_the_small_recipe_predicts_itself(monkeypatch):
 
 
 def printed(figure, digits):
-    value, low, high = (f"{number:.{digits}f}" for number in figure)
-    return f"{value} [{low}, {high}]"
+    return f"{Estimate(*figure):.{digits}f}"
 
 
 def test_the_manual_s_figures_follow_from_the_shipped_rows():
