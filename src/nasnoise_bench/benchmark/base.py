@@ -82,7 +82,10 @@ class Benchmark(ABC):
             >>> round(bench.query("dV-nR-nX-uE", "1fold", replicate=7, epochs=20).score, 4)
             0.7918
         """
-        landscape = self._queried(setup, replicate, fallback)
+        # Two calls fewer for a landscape that was used before, which is a fifth of a query's time.
+        landscape = self._landscapes.get((setup, replicate, fallback))
+        if landscape is None or type(replicate) is not int or setup == RESHUFFLED:
+            landscape = self._queried(setup, replicate, fallback)
         return landscape.answer(arch) if epochs is None else landscape.answer_after(arch, epochs)
 
     def query_many(

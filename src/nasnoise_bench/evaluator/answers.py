@@ -1,7 +1,7 @@
 """What a query gives, and what a searcher gets for one training."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nasnoise_bench.space.variables import Config
 
@@ -23,7 +23,7 @@ class Description(NamedTuple):
     cost: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Answer:
     """The result of a query.
 
@@ -51,23 +51,22 @@ class Answer:
     cost: float | None = None
 
 
+class _Draft:
+    """An answer that is not frozen yet."""
+
+    __slots__ = Answer.__slots__
+
+
 def answer_of(
     described: Description, score: float, values: tuple[float, ...], sources: tuple[str, ...]
 ) -> Answer:
     """Bypasses the frozen dataclass's constructor, which would take most of a query's time."""
-    arch, config, network, parameters, flops, cost = described
-    answer = object.__new__(Answer)
-    fields = answer.__dict__
-    fields["arch"] = arch
-    fields["score"] = score
-    fields["values"] = values
-    fields["sources"] = sources
-    fields["parameters"] = parameters
-    fields["flops"] = flops
-    fields["config"] = config
-    fields["network"] = network
-    fields["cost"] = cost and cost * len(values)
-    return answer
+    draft: Any = _Draft()
+    draft.arch, draft.config, draft.network, draft.parameters, draft.flops, cost = described
+    draft.score, draft.values, draft.sources = score, values, sources
+    draft.cost = cost and cost * len(values)
+    draft.__class__ = Answer
+    return draft
 
 
 # Making a frozen dataclass would take as long as all the rest of `train`.

@@ -52,6 +52,7 @@ class TableLandscape(Landscape):
         self.checkpoints, self.trains = scores.checkpoints, train is not None
         self._scores, self._surrogate, self._train = scores, surrogate, train
         self._table, self._all_stored = scores.oracle(visible), ("table",) * len(visible)
+        self._look_up, self._describe = self._table.query, scores.describe
         self.domain = self._space = space = scores.space
         self.space = _search.Space.configurations(
             space.cardinalities, space.positions, space.name_parts()
@@ -72,7 +73,7 @@ class TableLandscape(Landscape):
         if key := self.space.name(point):
             return key
         key = self.key(point)
-        if self._scores.describe(key).config is None:
+        if self._describe(key).config is None:
             if self._scores.is_baseline(key):
                 raise InputError(
                     f"{key} is a baseline, outside the space. Ask for it with a query."
@@ -91,18 +92,18 @@ class TableLandscape(Landscape):
         return (self._space.hyperparameters and self._space.point(key)) or genotype_of(key)
 
     def describe(self, key: str) -> Description:
-        return self._scores.describe(key)
+        return self._describe(key)
 
     def lacks(self, key: str) -> bool:
         return super().lacks(key) and not self._scores.is_baseline(key)
 
     def answer(self, point: Point) -> Answer:
         if type(point) is str and point.isascii():
-            score, values = self._table.query(point)
+            score, values = self._look_up(point)
             if score == score:
-                return answer_of(self._scores.describe(point), score, values, self._all_stored)
+                return answer_of(self._describe(point), score, values, self._all_stored)
         key = self.key(point)
-        if self._surrogate and self.lacks(key) and math.isnan(self._table.query(key)[0]):
+        if self._surrogate and self.lacks(key) and math.isnan(self._look_up(key)[0]):
             raise InputError(
                 f"The surrogate of {self.name} cannot answer for {key}, which is unlike all that "
                 f"it learnt from: {self._surrogate.reach.beyond(key)}. For a real score, use "

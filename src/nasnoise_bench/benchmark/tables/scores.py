@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from numpy.typing import NDArray
 
@@ -37,7 +37,8 @@ class TableScores:
         self._stored = len(view.places)
         self._added: list[Row] = []
         self._adding = threading.Lock()
-        self._descriptions: dict[str, Description] = {}
+        # Of a configuration or a baseline, by its own name.
+        self.describe = lru_cache(_MOST_DESCRIPTIONS)(self._describe)
         self._hash: str | None = None
 
     def oracle(self, replicates: Sequence[Replicate]) -> _search.TableOracle:
@@ -55,14 +56,6 @@ class TableScores:
 
     def has_rows(self, arch: str) -> bool:
         return arch.isascii() and self._index.number(arch, None) is not None
-
-    def describe(self, arch: str) -> Description:
-        """Of a configuration or a baseline, by its own name."""
-        if (known := self._descriptions.get(arch)) is None:
-            if len(self._descriptions) > _MOST_DESCRIPTIONS:
-                self._descriptions.clear()
-            known = self._descriptions[arch] = self._describe(arch)
-        return known
 
     def curve(self, arch: str, replicate: int) -> Curve:
         number = self._number(arch, replicate)
