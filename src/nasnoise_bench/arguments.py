@@ -1,12 +1,17 @@
-"""Numbers as Python callers give them."""
+"""Checks of what Python callers pass, for every layer."""
 
 import operator
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nasnoise_bench.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_SEED = 2**64 - 1
+# In a frame's attrs: why its scores would give wrong figures, and the remedy.
+FAULT = "fault"
 
 
 def whole_number(value: Any, name: str) -> int:
@@ -23,6 +28,11 @@ def check_seed(seed: Any) -> int:
     if not 0 <= (seed := whole_number(seed, "seed")) <= MAX_SEED:
         raise InputError(f"{seed} is not a seed. Give a whole number from 0 to 2^64 - 1.")
     return seed
+
+
+def require_sound(frame: "pd.DataFrame") -> None:
+    if FAULT in frame.attrs:
+        raise InputError(frame.attrs[FAULT])
 
 
 def count_threads(workers: int | None) -> int:

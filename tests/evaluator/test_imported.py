@@ -1,6 +1,8 @@
 """Imported results, which have their own direction and replicates, and holes."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -98,3 +100,8 @@ def test_nas_bench_201(real_data, tmp_path):
     assert [run.evaluations for run in runs] == by_seed.size().tolist()
     best = by_seed.min() if results.minimize else by_seed.max()
     assert [run.search_score for run in runs] == best.tolist()
+
+
+def test_opening_sound_results_does_not_import_scipy(folder):
+    program = "import sys, nasnoise_bench as nb; nb.load(sys.argv[1]); print(*sys.modules)"
+    assert b"scipy" not in subprocess.check_output([sys.executable, "-c", program, folder])

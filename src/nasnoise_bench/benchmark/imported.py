@@ -18,8 +18,7 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench import _search
-from nasnoise_bench.analysis.inputs.arguments import require_sound
-from nasnoise_bench.arguments import whole_number
+from nasnoise_bench.arguments import require_sound, whole_number
 from nasnoise_bench.benchmark.base import Benchmark
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.evaluator import Answer

@@ -1,5 +1,7 @@
 """The typer application, and the one place where users' errors are printed."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -49,6 +51,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Otherwise Python searches all loaded libraries for garbage as it ends, for 0.1 s.
+    atexit.register(gc.freeze)
     # A name that the terminal's encoding lacks must not stop a command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

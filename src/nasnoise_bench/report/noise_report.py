@@ -9,11 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from nasnoise_bench import analysis
-from nasnoise_bench.analysis.inputs.arguments import number, require_sound
+from nasnoise_bench.analysis.inputs.arguments import number
 from nasnoise_bench.analysis.inputs.case_scores import finest
 from nasnoise_bench.analysis.inputs.runs import code_runs, require_config
 from nasnoise_bench.analysis.inputs.tidy_results import MAX_SCORE
 from nasnoise_bench.analysis.ranking.correlation import require_options
+from nasnoise_bench.arguments import require_sound
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.results import Results
 from nasnoise_bench.formats.results.foreground import foreground_means

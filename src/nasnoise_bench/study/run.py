@@ -1,12 +1,14 @@
 """Running the study, step by step."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
 
+from nasnoise_bench.arguments import count_threads
 from nasnoise_bench.benchmark import Benchmark, TableBenchmark, check_replay, load
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.experiments.steps import DamagedStep, Step, StepStore
@@ -89,22 +91,32 @@ def run_study(
         skipped["runs"] = str(error)
 
     total = len(steps) + len(replays) + 1
-    for done, (name, compute) in enumerate(steps.items()):
-        progress(done, total)
-        try:
-            results[name] = folder.step(name, compute) if folder else compute()
-        except DamagedStep:
-            raise
-        except InputError as error:
-            skipped[name] = str(error)
     store = StepStore(folder.path if folder else None)
-    for done, step in enumerate(replays, start=len(steps)):
-        progress(done, total)
-        if (rows := store.get(step)) is None:
-            store.put(step, rows := step.run(workers))
-        answers.append(rows)
+    # The statistics use one core, so they run beside the searches, which leave gaps.
+    beside = ThreadPoolExecutor(1)
+    try:
+        pending = {
+            name: beside.submit(partial(folder.step, name, compute) if folder else compute)
+            for name, compute in steps.items()
+        }
+        if count_threads(workers) == 1:
+            wait(pending.values())
+        for done, step in enumerate(replays):
+            progress(done + sum(future.done() for future in pending.values()), total)
+            if (rows := store.get(step)) is None:
+                store.put(step, rows := step.run(workers))
+            answers.append(rows)
+        for name, future in pending.items():
+            try:
+                results[name] = future.result()
+            except DamagedStep:
+                raise
+            except InputError as error:
+                skipped[name] = str(error)
+            progress(len(replays) + sum(future.done() for future in pending.values()), total)
+    finally:
+        beside.shutdown(cancel_futures=True)
 
-    progress(total - 1, total)
     if answers:
         found = results["runs"] = searches.scored(pd.concat(answers), bench, exhaustive)
         results["means"], results["tests"] = comparisons.means(found), comparisons.tests(found)

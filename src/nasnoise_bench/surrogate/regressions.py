@@ -15,6 +15,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
+from nasnoise_bench.arguments import count_threads
 from nasnoise_bench.surrogate.export import regression_arrays
 from nasnoise_bench.surrogate.model import Arrays
 
@@ -80,8 +81,10 @@ def fit_seconds(features: NDArray, seconds: NDArray) -> Arrays:
 def _for_each_fold(fit: Callable[[NDArray, NDArray], Any], features: NDArray, seed: int) -> list:
     """Threads suffice, since scikit-learn grows its trees without the GIL."""
     folds = KFold(_FOLDS, shuffle=True, random_state=seed).split(features)
+    # With fewer threads than folds, the last fold would leave all cores but one idle.
+    threads = _FOLDS if count_threads(None) > 1 else 1
     with threadpool_limits(1):  # The threads of BLAS would only compete with these.
-        return Parallel(n_jobs=-1, require="sharedmem")(delayed(fit)(*fold) for fold in folds)
+        return Parallel(threads, require="sharedmem")(delayed(fit)(*fold) for fold in folds)
 
 
 def _fit_line(features: NDArray, targets: NDArray, weights: NDArray) -> NDArray:

@@ -5,16 +5,8 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from nasnoise_bench.arguments import check_seed
+from nasnoise_bench.arguments import check_seed, require_sound
 from nasnoise_bench.errors import InputError
-
-# In a frame's attrs: why its scores would give wrong figures, and the remedy.
-FAULT = "fault"
-
-
-def require_sound(frame: pd.DataFrame) -> None:
-    if FAULT in frame.attrs:
-        raise InputError(frame.attrs[FAULT])
 
 
 def require_frame(frame: object, part: str = "frame") -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from nasnoise_bench.arguments import require_sound
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.importing.choices import Choices
 from nasnoise_bench.formats.importing.limits import MAX_BYTES, MAX_JSON_BYTES, check_bytes
@@ -41,8 +42,6 @@ def save_results(results: Results, folder: str | Path) -> None:
         results: What `load_results` gives.
         folder: A new or empty folder.
     """
-    from nasnoise_bench.analysis.inputs.arguments import require_sound  # it imports SciPy
-
     require_sound(results.frame)
     variables = results.variables
     parts = {name: part for name in _PARTS if (part := getattr(results, name)) is not None}

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from nasnoise_bench.analysis.inputs.arguments import FAULT
+from nasnoise_bench.arguments import FAULT
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.importing import vocabulary
 from nasnoise_bench.formats.importing.choices import Choices, Remarks
