@@ -16,7 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_collection_modifyitems(items):
     """The longest file starts first, so that it does not run alone at the end."""
-    items.sort(key=lambda item: item.path.name != "test_published_figures.py")
+    items.sort(key=lambda item: item.path.name != "test_result_tables.py")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -19,6 +19,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from typer.main import get_command
 
+import write_tables
 from nasnoise_bench.cli.app import app
 from nasnoise_bench.store import shipped_names
 
@@ -83,11 +84,8 @@ def test_the_readme_s_python_prints_five_trainings(follow, capsys):
     assert len({float(line) for line in capsys.readouterr().out.split()}) == 5
 
 
-def test_the_leaderboard_s_page_shows_what_it_writes(nasnoise, tmp_path):
-    page = (DOCS / "leaderboard.md").read_text(encoding="utf-8")
-    assert nasnoise("leaderboard", "-o", tmp_path).code == 0
-    table = (tmp_path / "leaderboard.md").read_text(encoding="utf-8").split("\n\n")[1]
-    assert "| bayes |" in table and table in page
+def test_the_leaderboard_s_page_shows_what_it_writes():
+    assert write_tables.main(["--check", "leaderboard"]) == 0
 
 
 def test_the_query_tutorial(follow):

@@ -13,44 +13,21 @@ import numpy as np
 import pandas as pd
 from matplotlib import pyplot
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
-from scipy import stats
 
 import nasnoise_bench as nb
 from nasnoise_bench.analysis.estimate import mean_interval
-from nasnoise_bench.formats.table_view.selection import CHOSEN_BY_SCORE
 from nasnoise_bench.report.style import BLUE, GREY, RED, dress
 from nasnoise_bench.search import Run
-from nasnoise_bench.space import is_shaped
 from nasnoise_bench.store import create_table, open_table
 from nasnoise_bench.study.replicate_scores import ReplicateScores
-from nasnoise_bench.surrogate.fitting import fit
 from nasnoise_bench.surrogate.model import Surrogate
-from nasnoise_bench.surrogate.observations import observe
-from nasnoise_bench.surrogate.storage import save_surrogate
+from nasnoise_bench.surrogate.storage import load_surrogate, save_surrogate
+from result_tables.surrogates import expected
 
 TABLE, REPLICATE, RUNS = "acdc-full", 15, 60
 UNSEARCHED = slice(25, 30)  # the replicates that none of the winners' searches saw
 MARKS = [25, 100, 200, 375]
 BAND = [0.05, 0.5, 0.95]
-
-
-def expected(surrogate: Surrogate, real: pd.DataFrame) -> NDArray:
-    """Each network's expected mean over the replicates that are the columns of `real`."""
-    archs, levels = real.index.tolist(), (np.arange(50) + 0.5) / 50
-    return np.mean([surrogate.quantiles(archs, q)[:, real.columns] for q in levels], axis=(0, 2))
-
-
-def agreement(surrogate: Surrogate, real: pd.DataFrame) -> dict[str, str]:
-    predicted, means = expected(surrogate, real), real.mean(axis=1)
-    low, high = (surrogate.quantiles(real.index.tolist(), q)[:, real.columns] for q in BAND[::2])
-    return {
-        "networks": str(len(real)),
-        "predicted mean": f"{predicted.mean():.4f}",
-        "real mean": f"{means.mean():.4f}",
-        "Spearman": f"{stats.spearmanr(predicted, means).statistic:.2f}",
-        "within the 90% interval": f"{((low <= real) & (real <= high)).to_numpy().mean():.1%}",
-    }
 
 
 def compare_trajectories(ax: Axes, live: Run, simulated: tuple[Run, ...]) -> None:
@@ -96,16 +73,9 @@ def main() -> None:
     parser.add_argument("picture", nargs="?")
     options = parser.parse_args()
     table = open_table(TABLE)
-    surrogate, scores = fit(observe(table, CHOSEN_BY_SCORE)), ReplicateScores.of(table)
-    print(f"Fitted on {surrogate.trainings:,} trainings: {surrogate.hash}")
-    live = nb.load(TABLE).recorded_runs()
-    # Only the shaped networks of a live run count, since telling the others from them is easy.
-    groups = {
-        run.algorithm: scores.standard.loc[[*filter(is_shaped, run.trajectory.archs)], [REPLICATE]]
-        for run in live
-    }
-    groups["winners"] = scores.complete.loc[list(table.planned_samples()["top"])]
-    print(pd.DataFrame({name: agreement(surrogate, real) for name, real in groups.items()}))
+    surrogate, live = load_surrogate(table), nb.load(TABLE).recorded_runs()
+    assert surrogate
+    winners = ReplicateScores.of(table).complete.loc[list(table.planned_samples()["top"])]
 
     figure, axes = pyplot.subplots(1, 3, figsize=(10.5, 3.3), layout="constrained")
     with tempfile.TemporaryDirectory() as folder:
@@ -116,7 +86,7 @@ def main() -> None:
                 folder, run.algorithm.partition("-")[0], "1fold", "T", RUNS, replicate=REPLICATE
             )
             compare_trajectories(ax, run, simulated)
-    compare_winners(axes[2], surrogate, groups["winners"], [run.arch for run in live])
+    compare_winners(axes[2], surrogate, winners, [run.arch for run in live])
     for ax in axes[::2]:
         ax.legend(frameon=False, loc="lower right", fontsize="small")
     if options.picture:

@@ -1,4 +1,4 @@
-"""The tasks side by side, and whether configurations transfer between them. It trains nothing.
+"""Any tables side by side, to judge a new one before it is shipped. It trains nothing.
 
 python docs/scripts/tasks.py [TABLE ...]
 
@@ -8,61 +8,26 @@ still being generated is named and passed over.
 """
 
 import argparse
-import runpy
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from nasnoise_bench.analysis import Estimate, variable_effects, variance_components
-from nasnoise_bench.analysis.estimate import mean_interval, t_interval
+from nasnoise_bench.analysis import variable_effects
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats import load_results
 from nasnoise_bench.store import KEY, Table, open_table, shipped_names
 from nasnoise_bench.store.standard import is_standard
 from nasnoise_bench.store.summary import summarise
-from nasnoise_bench.study.replicate_scores import ReplicateScores, partition_means
-
-CHECKPOINTS = runpy.run_path(str(Path(__file__).with_name("checkpoints.py")))
-
-# Each has a row for each configuration, and a column for each partition's mean Dice.
-Tasks = Mapping[str, pd.DataFrame]
-
-
-def fair_scores(table: Table) -> pd.DataFrame:
-    """Of the networks with all 30 replicates, except those that were chosen by their score."""
-    scores = ReplicateScores.of(table).complete
-    if summarise(table).exhaustive:
-        return scores
-    return scores[scores.index.isin(table.samples().get("replicated", ()))]
-
-
-def comparable_tasks(tables: Mapping[str, Table]) -> Tasks:
-    """The exhaustive tables, which alone share their networks."""
-    return {
-        name: partition_means(ReplicateScores.of(table).complete)
-        for name, table in tables.items()
-        if summarise(table).exhaustive
-    }
-
-
-def description(scores: pd.DataFrame) -> dict[str, str]:
-    means = scores.mean(axis=1)
-    runs = scores.rename_axis(index="config", columns="split").stack().rename("score")
-    variance = variance_components(runs.reset_index())
-    assert variance.ranking_noise_sd
-    return {
-        "configurations with 30 replicates": f"{len(scores):,}",
-        "median Dice": f"{means.median():.3f}",
-        "best Dice": f"{means.max():.3f}",
-        "best configuration": f"`{means.idxmax()}`",
-        "signal": f"{variance['configuration'].sd.value:.4f}",
-        "noise": f"{variance.noise_sd.value:.4f}",
-        "noise that reorders": f"{variance.ranking_noise_sd.value:.4f}",
-    }
+from result_tables.checkpoints import predictions
+from result_tables.tasks import (
+    comparable_tasks,
+    description,
+    fair_scores,
+    rank_correlation,
+    transfer,
+)
 
 
 def failures(table: Table) -> dict[str, str]:
@@ -83,34 +48,6 @@ def importances(table: Table) -> dict[str, str]:
     return {name: f"{share:.1%}" for name, share in shares.items()}
 
 
-def jackknife(statistic: Callable[[pd.DataFrame], float], scores: pd.DataFrame) -> Estimate:
-    """Leaves out each partition in turn."""
-    left_out = np.array([statistic(scores.drop(columns=column)) for column in scores])
-    freedom = len(left_out) - 1
-    return t_interval(statistic(scores), np.sqrt(freedom * left_out.var()), freedom)
-
-
-def rank_correlation(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
-    """Of the networks' means. The two tasks' subjects differ, so their errors add."""
-
-    def spearman(a: pd.DataFrame, b: pd.DataFrame) -> float:
-        return a.mean(axis=1).corr(b.mean(axis=1), method="spearman")
-
-    one = jackknife(lambda scores: spearman(scores, second), first)
-    other = jackknife(lambda scores: spearman(first, scores), second)
-    return one.widened(other.value - other.low, other.high - other.value).clipped(-1, 1)
-
-
-def transfer(tasks: Tasks, target: str) -> tuple[str, int, Estimate]:
-    """The network with the best mean rank on the other tasks; its place on the target; and its
-    lead there over the median network, in Dice."""
-    ranks = [scores.mean(axis=1).rank() for name, scores in tasks.items() if name != target]
-    chosen, scores = pd.concat(ranks, axis=1).mean(axis=1).idxmax(), tasks[target]
-    means = scores.mean(axis=1)
-    lead = mean_interval((scores.loc[chosen] - scores.median()).to_numpy())
-    return chosen, int((means > means[chosen]).sum()) + 1, lead
-
-
 def print_side_by_side(title: str, figures: Mapping[str, Mapping[str, str]]) -> None:
     print(f"\n{title}\n{pd.DataFrame(figures).fillna('-').to_string()}")
 
@@ -120,7 +57,7 @@ def compare(tables: Mapping[str, Table]) -> None:
     parts = {
         "Failed trainings": failures,
         "Importance of each variable": importances,
-        "Spearman between a checkpoint and the final score": CHECKPOINTS["predictions"],
+        "Spearman between a checkpoint and the final score": predictions,
     }
     for title, figures in parts.items():
         try:

@@ -1,13 +1,9 @@
 """How well each checkpoint predicts the final score.
 
-Run: python docs/scripts/checkpoints.py TABLE [SAMPLE]
-
 Spearman's correlation over configurations, averaged over the standard replicates: with the final
 score of the same training, and with the mean final score on the 15 independent replicates. Then
 between each configuration's means over all 30.
 """
-
-import sys
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +12,17 @@ from scipy.stats import spearmanr
 from nasnoise_bench.replicates import STANDARD_REPLICATES, setup_cells
 from nasnoise_bench.store import KEY, Table, open_table
 from nasnoise_bench.store.standard import StandardView
+from result_tables.tasks import CORE
+from result_tables.text import markdown
 
 LEAST_CONFIGURATIONS = 30
+EPOCHS = 10, 20, 40
+AGAINST = {
+    "the same training": "the same training's final score",
+    "independent": "the independent score",
+    "means": "the final score, both as means of 30 replicates",
+}
+SAMPLES = {"uniform": "all networks", "shaped": "[shaped](glossary.md) networks"}
 
 
 def mean_spearman(ours: NDArray, theirs: NDArray) -> str:
@@ -51,6 +56,17 @@ def predictions(table: Table, sample: str = "exhaustive") -> dict[str, str]:
     return found | {"final score, independent": mean_spearman(final, independent)}
 
 
-if __name__ == "__main__":
-    for name, correlation in predictions(open_table(sys.argv[1]), *sys.argv[2:3]).items():
-        print(f"{name}: {correlation}")
+def table() -> str:
+    def by_epoch(found: dict[str, str], against: str) -> list[str]:
+        return [found[f"epoch {epoch}, {against}"] for epoch in EPOCHS]
+
+    rows = []
+    for name in CORE.values():
+        found = predictions(open_table(name))
+        for place, (against, words) in enumerate(AGAINST.items()):
+            rows.append(["" if place else f"`{name}`", words, *by_epoch(found, against)])
+    against = "the same training"
+    for sample, words in SAMPLES.items():
+        found = predictions(open_table("acdc-full"), sample)
+        rows.append([f"`acdc-full`, {words}", AGAINST[against], *by_epoch(found, against)])
+    return markdown(["table", "correlated with", *(f"epoch {epoch}" for epoch in EPOCHS)], rows)

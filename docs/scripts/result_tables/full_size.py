@@ -1,12 +1,8 @@
-"""Does the small recipe predict the full-size one? It reads two tables, and trains nothing.
+"""Does the small recipe predict the full-size one?
 
-python docs/scripts/full_size.py TABLE
-
-TABLE was generated from the plan hippocampus-large. The intervals are bootstrap intervals over
-networks, so they hold for these subjects and folds.
+The intervals are bootstrap intervals over networks, so they hold for these subjects and folds.
 """
 
-import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,12 +10,29 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
+from nasnoise_bench.analysis import Estimate
 from nasnoise_bench.replicates import FOLDS, STANDARD_PARTITIONS, Replicate
 from nasnoise_bench.store import Table, open_table
 from nasnoise_bench.store.rows import KEY
+from result_tables.text import markdown
 
-SMALL = "hippocampus-core"
-SUBJECTS = {"validation": "dice", "test": "test_dice"}
+SMALL, LARGE = "hippocampus-core", "hippocampus-large"
+SUBJECTS = {"validation subjects": "dice", "test subjects": "test_dice"}
+# The words for each figure, and its digits.
+SHOWN = {
+    "Spearman": ("Spearman between the recipes, on the 40 networks", 2),
+    "Spearman, corrected for noise": ("the same, corrected for the seeds' noise", 2),
+    "lead of the top networks, small": ("the winners' lead over the 40, small", 3),
+    "lead of the top networks, large": ("the winners' lead, full size", 3),
+    "SD of the seed, small": ("SD between seeds, small", 4),
+    "SD of the seed, large": ("SD between seeds, full size", 4),
+    "SD of the seed, large over small": ("the second divided by the first", 2),
+    "SD of the split, small": ("SD between splits, small", 4),
+    "SD of the split, large": ("SD between splits, full size", 4),
+    "SD of the split, large minus small": ("the second minus the first", 4),
+    "median Dice, small": ("median Dice, small", 3),
+    "median Dice, large": ("median Dice, full size", 3),
+}
 RESAMPLES = 4000
 
 FIRST = [Replicate.of_split(0, fold) for fold in range(FOLDS)]
@@ -77,7 +90,6 @@ def agreement(small: Scores, large: Scores) -> dict[str, float]:
     figures = {
         "Spearman": spearman,
         "Spearman, corrected for noise": spearman / np.sqrt(signal),
-        "reliability, large": large.reliability,
         "SD of the seed, large over small": np.sqrt(large.seed_variance / small.seed_variance),
         # A ratio would have no bound, since this estimate can be 0.
         "SD of the split, large minus small": large.split_variance**0.5 - small.split_variance**0.5,
@@ -85,7 +97,6 @@ def agreement(small: Scores, large: Scores) -> dict[str, float]:
     for recipe, scores in ("small", small), ("large", large):
         figures |= {
             f"median Dice, {recipe}": np.median(scores.folds),
-            f"SD between networks, {recipe}": scores.means.std(ddof=1),
             f"SD of the seed, {recipe}": np.sqrt(scores.seed_variance),
             f"SD of the split, {recipe}": np.sqrt(scores.split_variance),
         }
@@ -93,10 +104,7 @@ def agreement(small: Scores, large: Scores) -> dict[str, float]:
 
 
 def lead(top: np.ndarray, random: np.ndarray) -> dict[str, float]:
-    return {
-        "lead of the top networks": top.mean() - random.mean(),
-        "share of the random ones that a top one beats": (top[:, None] > random).mean(),
-    }
+    return {"lead of the top networks": top.mean() - random.mean()}
 
 
 def with_intervals(
@@ -133,15 +141,10 @@ def figures(large: str, column: str) -> dict[str, tuple[float, float, float]]:
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table")
-    large = parser.parse_args().table
-    for subjects, column in SUBJECTS.items():
-        print(f"On {subjects} subjects")
-        for name, (value, low, high) in figures(large, column).items():
-            print(f"  {name:55} {value:7.4f} [{low:.4f}, {high:.4f}]")
-
-
-if __name__ == "__main__":
-    main()
+def table() -> str:
+    columns = [figures(LARGE, column) for column in SUBJECTS.values()]
+    rows = (
+        [words, *(f"{Estimate(*found[name]):.{digits}f}" for found in columns)]
+        for name, (words, digits) in SHOWN.items()
+    )
+    return markdown(["figure", *SUBJECTS], rows)
