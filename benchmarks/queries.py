@@ -55,6 +55,16 @@ def against_loc(bench: Benchmark, frame: pd.DataFrame, archs: list[str]) -> None
         )
 
 
+def by_variables(bench: Benchmark, frame: pd.DataFrame, archs: list[str]) -> None:
+    configs = [dict(bench.query(arch).config or {}) for arch in archs]
+    first = frame[is_standard(frame) & (frame["init_seed"] == 0)].set_index("arch")["dice"]
+    dice = pd.DataFrame(configs).assign(dice=first[archs].to_numpy())
+    indexed = dice.set_index(list(configs[0]))["dice"].sort_index()
+    ours = best_time(lambda: [bench.query(config, "1fold") for config in configs])
+    theirs = best_time(lambda: [indexed.loc[tuple(config.values())] for config in configs])
+    print(f"query, by variables: {ours / len(archs) * 1e6:.1f} µs; .loc {theirs / ours:.1f}×")
+
+
 def trainings(bench: Benchmark, frame: pd.DataFrame, archs: list[str]) -> None:
     """Each training is a new one, which is paid for and logged."""
     standard = frame[is_standard(frame)]
@@ -136,6 +146,7 @@ if __name__ == "__main__":
         archs = frame["arch"].unique().tolist()
         archs = [archs[index] for index in np.flatnonzero(~np.isnan(bench.query_many(archs)))]
         against_loc(bench, frame, archs)
+        by_variables(bench, frame, archs)
         trainings(bench, frame, archs)
         batches(bench, archs)
         opening(table, archs[0], len(frame), scratch)

@@ -1,5 +1,7 @@
 """Queries and evaluators on a table, without training."""
 
+import dataclasses
+import pickle
 import re
 import subprocess
 import sys
@@ -9,7 +11,7 @@ import pytest
 
 import nasnoise_bench as nb
 from nasnoise_bench.cli.commands import query, search
-from nasnoise_bench.evaluator import BudgetSpent
+from nasnoise_bench.evaluator import Answer, BudgetSpent
 from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.search import Run
 from nasnoise_bench.space import canonical, genotype_of, get_space
@@ -52,6 +54,17 @@ def test_a_setup_averages_its_replicates(bench, setup, replicate, columns):
     assert answer.values == tuple(SCORES[1, columns])
     assert answer.score == pytest.approx(SCORES[1, columns].mean())
     assert answer.sources == ("table",) * len(columns)
+
+
+def test_an_answer_is_a_whole_frozen_dataclass_before_any_field_is_read(bench):
+    arch, value = ARCHS[1], float(SCORES[1, 0])
+    whole = Answer(arch, value, (value,), ("table",), 1000, 10**6, CORE.config(arch), arch)
+    for use in repr, hash, dataclasses.asdict, dataclasses.replace, pickle.dumps:
+        found, expected = use(bench.query(arch, "1fold")), use(whole)
+        assert pickle.loads(found) == whole if use is pickle.dumps else found == expected
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        bench.query(arch).network = "stem"
+    assert not hasattr(bench.query(arch), "dice")
 
 
 def test_every_way_to_write_an_architecture_gives_one_answer(bench):

@@ -1,7 +1,8 @@
 """What a query gives, and what a searcher gets for one training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nasnoise_bench.space.variables import Config
 
@@ -23,8 +24,23 @@ class Description(NamedTuple):
     cost: float | None = None
 
 
+class _DescribedOnDemand:
+    """Describing a configuration takes many times as long as looking up its score, and most
+    callers want only the score. So those fields stay unset, which sends Python here for them."""
+
+    __slots__ = ("_describe",)
+
+    if not TYPE_CHECKING:  # It would make every misspelt attribute pass the type check.
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in Description._fields[1:]:
+                raise AttributeError(f"'Answer' object has no attribute {name!r}")
+            value = getattr(self._describe(self.arch), name)
+            return value * len(self.values) if name == "cost" and value else value
+
+
 @dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(_DescribedOnDemand):
     """The result of a query.
 
     Attributes:
@@ -51,20 +67,23 @@ class Answer:
     cost: float | None = None
 
 
-class _Draft:
+class _Draft(_DescribedOnDemand):
     """An answer that is not frozen yet."""
 
     __slots__ = Answer.__slots__
 
 
 def answer_of(
-    described: Description, score: float, values: tuple[float, ...], sources: tuple[str, ...]
+    arch: str,
+    score: float,
+    values: tuple[float, ...],
+    sources: tuple[str, ...],
+    describe: Callable[[str], Description],
 ) -> Answer:
     """Bypasses the frozen dataclass's constructor, which would take most of a query's time."""
     draft: Any = _Draft()
-    draft.arch, draft.config, draft.network, draft.parameters, draft.flops, cost = described
-    draft.score, draft.values, draft.sources = score, values, sources
-    draft.cost = cost and cost * len(values)
+    draft.arch, draft.score, draft.values = arch, score, values
+    draft.sources, draft._describe = sources, describe
     draft.__class__ = Answer
     return draft
 

@@ -108,7 +108,8 @@ class Landscape(ABC):
     def answer(self, point: Point) -> Answer:
         key, chain = self.key(point), [*self.chain, _search.PythonOracle(self.fill_in)]
         score, values, sources = _search.ask(chain, key, len(self.replicates))
-        return answer_of(self.describe(key), score, values, tuple(SOURCES[s] for s in sources))
+        named = tuple(SOURCES[source] for source in sources)
+        return answer_of(self.label(key), score, values, named, lambda _: self.describe(key))
 
     def answer_after(self, point: Point, epochs: float) -> Answer:
         epochs, answer = self.checkpoints.last_by(epochs), self.answer(point)

@@ -56,10 +56,16 @@ def read_configuration(given: str | Sequence[int]) -> Configuration:
     return Configuration(canonical(typed.network), typed.hyperparameters)
 
 
-@lru_cache(maxsize=2**14)
 def stored_configuration(arch: str) -> Configuration:
     """From a name that a job or a row bears, which may be a baseline's."""
-    return _split(arch)
+    network = network_of(arch)
+    return Configuration(network, _stored_hyperparameters(arch[len(network) :]))
+
+
+@lru_cache(maxsize=2**14)
+def _stored_hyperparameters(ending: str) -> tuple[tuple[str, Number], ...]:
+    """Many networks share each ending."""
+    return _split(ending).hyperparameters
 
 
 def network_of(arch: str) -> str:

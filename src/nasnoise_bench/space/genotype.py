@@ -53,11 +53,23 @@ _MOVE_LETTERS = "ndu"
 _BLOCK_LETTERS = "IVRXE"
 _LEVEL_CHANGE = (0, 1, -1)
 _MOVES, _BLOCKS = tuple(Move), tuple(Block)
-_CELL_NAMES = {
-    (_MOVE_LETTERS[move] + _BLOCK_LETTERS[block]).lower(): (move, block)
-    for move in Move
-    for block in Block
-}
+_NAMES = tuple(tuple(move + block for block in _BLOCK_LETTERS) for move in _MOVE_LETTERS)
+_CELL_NAMES = {_NAMES[move][block].lower(): (move, block) for move in Move for block in Block}
+
+
+def _repaired(level: int, move: Move, block: Block) -> Cell | None:
+    """The cell that follows an output on that level. None for one that would do nothing."""
+    if not 0 <= level + _LEVEL_CHANGE[move] <= DEEPEST_LEVEL:
+        move = Move.NORMAL
+    does_nothing = move == Move.NORMAL and block == Block.IDENTITY
+    return None if does_nothing else Cell(move, block, level + _LEVEL_CHANGE[move])
+
+
+# Made beforehand, since a large table has a hundred thousand names to read.
+_REPAIRED = tuple(
+    {pair: _repaired(level, *pair) for pair in _CELL_NAMES.values()}
+    for level in range(DEEPEST_LEVEL + 1)
+)
 
 
 def cells_of(arch: str | Sequence[int]) -> tuple[Cell, ...]:
@@ -68,12 +80,10 @@ def cells_of(arch: str | Sequence[int]) -> tuple[Cell, ...]:
     """
     cells = []
     level = 0
-    for move, block in _read(arch):
-        if not 0 <= level + _LEVEL_CHANGE[move] <= DEEPEST_LEVEL:
-            move = Move.NORMAL
-        level += _LEVEL_CHANGE[move]
-        if move != Move.NORMAL or block != Block.IDENTITY:
-            cells.append(Cell(move, block, level))
+    for pair in _read(arch):
+        if cell := _REPAIRED[level][pair]:
+            cells.append(cell)
+            level = cell.level
     return tuple(cells)
 
 
@@ -87,8 +97,7 @@ def canonical(arch: str | Sequence[int]) -> str:
 
 
 def name_of(cells: Iterable[Cell]) -> str:
-    names = [_MOVE_LETTERS[cell.move] + _BLOCK_LETTERS[cell.block] for cell in cells]
-    return "-".join(names) or NO_CELLS
+    return "-".join([_NAMES[move][block] for move, block, _ in cells]) or NO_CELLS
 
 
 def genotype_of(arch: str | Sequence[int]) -> tuple[int, ...]:
@@ -97,9 +106,10 @@ def genotype_of(arch: str | Sequence[int]) -> tuple[int, ...]:
     Args:
         arch: A name or a genotype.
     """
-    cells = cells_of(arch)
-    padding = (0,) * (CELLS - len(cells))
-    return (*(int(c.move) for c in cells), *padding, *(int(c.block) for c in cells), *padding)
+    genotype = bytearray(2 * CELLS)  # It holds plain integers, and not members of an enumeration.
+    for place, (move, block, _) in enumerate(cells_of(arch)):
+        genotype[place], genotype[CELLS + place] = move, block
+    return tuple(genotype)
 
 
 def is_shaped(arch: str | Sequence[int]) -> bool:
@@ -126,10 +136,10 @@ def _read(arch: str | Sequence[int]) -> Iterable[tuple[Move, Block]]:
     words = text.split("-")
     if len(words) > CELLS:
         raise _malformed(arch, f"it has {len(words)} cells")
-    for word in words:
-        if word not in _CELL_NAMES:
-            raise _malformed(arch, f"{word[:20]!r} is not a cell")
-    return [_CELL_NAMES[word] for word in words]
+    try:
+        return [_CELL_NAMES[word] for word in words]
+    except KeyError as error:
+        raise _malformed(arch, f"{error.args[0][:20]!r} is not a cell") from None
 
 
 def _read_genotype(genotype: Sequence[int], given: object) -> Iterable[tuple[Move, Block]]:

@@ -1,7 +1,7 @@
 """One of our tables under one setup and replicate, with its fallback."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -85,6 +85,8 @@ class TableLandscape(Landscape):
         scores = self._scores
         if isinstance(point, str) and (scores.has_rows(point) or scores.is_baseline(point)):
             return point
+        if isinstance(point, Mapping) and (key := self.space.name(self._space.point_of(point))):
+            return key
         # A surrogate would answer for any network, also outside the table's space.
         return self._space.member(point) if self._surrogate else self._space.read(point).name
 
@@ -98,11 +100,11 @@ class TableLandscape(Landscape):
         return super().lacks(key) and not self._scores.is_baseline(key)
 
     def answer(self, point: Point) -> Answer:
-        if type(point) is str and point.isascii():
-            score, values = self._look_up(point)
-            if score == score:
-                return answer_of(self._describe(point), score, values, self._all_stored)
-        key = self.key(point)
+        key = point if type(point) is str and point.isascii() else self.key(point)
+        score, values = self._look_up(key)
+        if score == score:
+            return answer_of(key, score, values, self._all_stored, self._describe)
+        key = self.key(key)
         if self._surrogate and self.lacks(key) and math.isnan(self._look_up(key)[0]):
             raise InputError(
                 f"The surrogate of {self.name} cannot answer for {key}, which is unlike all that "

@@ -1,6 +1,7 @@
 """One of our tables as results."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from nasnoise_bench.analysis import tidy
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.formats.results import Results
+from nasnoise_bench.formats.results.results import Part, Results
 from nasnoise_bench.formats.table_view.cases import case_deviations, case_scores
 from nasnoise_bench.formats.table_view.exported import samples_column
 from nasnoise_bench.formats.table_view.points import points_of, variables_of
@@ -55,9 +56,9 @@ def read_table(
     order = list(frame.columns.drop("score"))
     space, counts = table.info.configurations, table.info.rows.case_counts
     configurations = frame["config"].unique().tolist(), table.baselines(), space
-    parts = {
+    parts: dict[str, Part] = {
         "variables": lambda: variables_of(*configurations),
-        "points": lambda: points_of(*configurations),
+        "points": cache(lambda: points_of(*configurations)),
         "samples": lambda: samples_column(
             frame["config"], table.planned_samples(), sample or preferred.get("sample"), cells
         ),
