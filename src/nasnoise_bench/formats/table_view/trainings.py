@@ -9,7 +9,7 @@ import pandas as pd
 
 from nasnoise_bench.analysis import tidy
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.formats.results.results import Part, Results
+from nasnoise_bench.formats.results import Part, Results
 from nasnoise_bench.formats.table_view.cases import case_deviations, case_scores
 from nasnoise_bench.formats.table_view.exported import samples_column
 from nasnoise_bench.formats.table_view.points import points_of, variables_of
