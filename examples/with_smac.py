@@ -11,12 +11,27 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from joblib import parallel_config
 from smac import AlgorithmConfigurationFacade, Callback, Scenario
+from smac.model.random_forest import RandomForest
 
 import nasnoise_bench as nb
 from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.search.adapters import configuration_space, training_cost
+
+
+def forest(scenario: Scenario) -> RandomForest:
+    """The facade's own model, in a form that is quicker and repeats."""
+    return RandomForest(
+        scenario.configspace,
+        n_trees=10,
+        max_depth=20,
+        pca_components=4,
+        instance_features=scenario.instance_features,
+        seed=scenario.seed,
+        # No tree reaches this limit. The default makes each tree reserve a million leaves.
+        max_leaf_nodes=scenario.n_trials,
+        n_jobs=1,  # With threads, the predictions differ from run to run.
+    )
 
 
 def smac(evaluator: Evaluator, seed: int) -> None:
@@ -39,12 +54,13 @@ def smac(evaluator: Evaluator, seed: int) -> None:
             seed=seed,
             output_directory=Path(folder),
         )
-        optimiser = AlgorithmConfigurationFacade(
-            scenario, training_cost(evaluator), callbacks=[StopWhenSpent()], logging_level=False
-        )
-        # With threads, the forest's predictions differ from run to run.
-        with parallel_config("sequential"):
-            incumbent: Any = optimiser.optimize()
+        incumbent: Any = AlgorithmConfigurationFacade(
+            scenario,
+            training_cost(evaluator),
+            model=forest(scenario),
+            callbacks=[StopWhenSpent()],
+            logging_level=False,
+        ).optimize()
         evaluator.recommend(incumbent)
 
 

@@ -1,7 +1,7 @@
 """Runs that come with a table, so that a user need not make them: shipped and recorded ones.
 
 A searcher's shipped runs are one Parquet file beside the table's rows. It holds each run's answer
-at each budget, and no held-out score: those are always read from the table.
+and overtuning at each budget. The answers' held-out scores are always read from the table.
 """
 
 import json
@@ -41,7 +41,10 @@ _CHECKED_RUNS, _CHECKED_TRAININGS = 2, 100
 
 @dataclass(frozen=True)
 class ShippedRuns:
-    """Runs 0 to `runs` - 1 of one searcher. `seed` is the task's own."""
+    """Runs 0 to `runs` - 1 of one searcher. `seed` is the task's own.
+
+    `library` names the package and version behind another project's optimiser.
+    """
 
     path: Path
     name: str
@@ -51,6 +54,7 @@ class ShippedRuns:
     seed: int
     budgets: tuple[int, ...]
     runs: int
+    library: str | None
 
     def rows(self, task: OpenTask, budgets: Collection[int], runs: int) -> pd.DataFrame:
         """As `Step.run` gives them, for the first `runs` runs."""
@@ -82,7 +86,7 @@ class ShippedRuns:
 
 
 def shipped_runs(task: OpenTask) -> list[ShippedRuns]:
-    """Also those that other rows of the table gave, which the caller must not use."""
+    """All of them. The caller must pass over those whose content hash is not the table's."""
     files = sorted((task.bench.table.folder / FOLDER).glob("*.parquet"))
     return list(map(_read_header, files)) if task.basis == TABLE else []
 
@@ -94,18 +98,22 @@ def ship(
     runs: int,
     workers: int,
     progress: Progress | None = None,
-) -> Path:
-    """Make the runs that a leaderboard of seed 0 would, unless they are there and still hold."""
+    library: str | None = None,
+) -> tuple[Path, bool]:
+    """Make the runs that a leaderboard of seed 0 would. Returns their file, and whether it is new.
+
+    An earlier file with the same settings is kept, unless a built-in searcher no longer repeats it.
+    """
     if task.basis != TABLE:
         raise InputError(f"{task.name} is not exhaustive. Only a finished table ships runs.")
     origin = entrant.origin(entrant.setup or task.bench.setup_for(entrant.searcher))
     origin = replace(origin, file=origin.file and Path(origin.file).name)
     path = task.bench.table.folder / FOLDER / (re.sub(r"[^\w.=-]", "_", entrant.name) + ".parquet")
-    made = task.hashes[0], task.seed(0), budgets, runs
+    made = task.hashes[0], task.seed(0), budgets, runs, library
     header = ShippedRuns(path, entrant.name, origin, entrant.built_in, *made)
     is_there = path.is_file() and _read_header(path) == header
     if is_there and (not entrant.built_in or header.repeat(entrant.searcher, task, budgets[-1])):
-        return path
+        return path, False
     with started(entrant.searcher, workers) as searcher:
         whole = Step(task.bench, searcher, origin.setup, budgets, runs, header.seed, "error")
         rows = pd.concat(step.run(workers, progress) for step in whole.by_budget())
@@ -124,7 +132,7 @@ def ship(
         write_page_checksum=True,
     )
     store_bytes(path, content.getvalue().to_pybytes())
-    return path
+    return path, True
 
 
 def _read_header(path: Path) -> ShippedRuns:
