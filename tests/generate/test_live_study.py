@@ -36,8 +36,12 @@ def studied(tmp_path_factory, empty, scans):
 
 def test_the_published_experiment_has_these_searches():
     searches = pd.DataFrame(Experiment(6, 0, 1500).searches())
-    assert searches["run"].is_monotonic_increasing
+    assert searches["run"][:-6].is_monotonic_increasing
+    assert searches[-6:].to_numpy().tolist() == [["bayes", "3cv", 1500, 0, n] for n in range(6)]
+    assert set(searches.query("searcher == 'random'")["setup"]) == {"cv"}
+    assert not searches.duplicated().any()
     assert searches.groupby("searcher")["budget"].agg(["size", "max"]).to_dict("index") == {
+        "bayes": {"size": 6, "max": 1500},
         "gomea": {"size": 18, "max": 1500},
         "ls": {"size": 18, "max": 1500},
         "random": {"size": 6, "max": 1500},

@@ -7,7 +7,7 @@ from nasnoise_bench.study.figures import mean_of, named
 from nasnoise_bench.study.replicate_scores import ReplicateScores, partition_means
 
 _SHOWN = 3
-_CHOOSING, _SCORING = [3, 4, 5], [0, 1, 2]  # partitions; the baselines' plan has the second
+_CHOOSING, SCORING = [3, 4, 5], [0, 1, 2]  # partitions; the baselines' plan has the second
 
 
 def best_networks(scores: ReplicateScores) -> pd.DataFrame:
@@ -17,7 +17,7 @@ def best_networks(scores: ReplicateScores) -> pd.DataFrame:
     """
     found = partition_means(scores.complete)
     chosen = found[_CHOOSING].mean(axis=1).sort_values(ascending=False, kind="stable")[:_SHOWN]
-    means = pd.concat([found.loc[chosen.index], partition_means(scores.baselines)])[_SCORING]
+    means = pd.concat([found.loc[chosen.index], partition_means(scores.baselines)])[SCORING]
     means = means.dropna(how="all")
     if means.empty:
         raise InputError("No architecture has all 30 standard replicates.")

@@ -7,7 +7,7 @@ from nasnoise_bench.analysis.searching.landscapes import parts_of
 from nasnoise_bench.analysis.searching.searchers import search_points
 from nasnoise_bench.experiments.regret import HIDDEN_PARTITIONS
 from nasnoise_bench.replicates import SEARCH_SETUPS, setup_cells
-from nasnoise_bench.study.experiment import PUBLISHED
+from nasnoise_bench.study.experiment import BAYES, BAYES_SETUP, PUBLISHED
 from nasnoise_bench.study.figures import Figure, columns, having
 from nasnoise_bench.study.replicate_scores import partition_means
 
@@ -106,6 +106,24 @@ def over_baselines(runs: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
             both = pd.concat([found, own])
             lead = difference(both, "independent_score", {"network": "found"}, {"network": name})
             rows.append({"baseline": name, "budget": int(found["budget"].max())} | lead)
+    return pd.DataFrame(rows)
+
+
+def bayes_leads(recorded: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
+    """By how much the answers of `bayes` lead those of `runs`, on the landscapes that both have.
+
+    It joins no other comparison, so its runs change no figure of the published experiment.
+    """
+    bayes = having(recorded, algorithm=BAYES, setup=BAYES_SETUP, tuned=False)
+    rows = []
+    for (algorithm, setup, budget), theirs in runs.groupby(["algorithm", "setup", "budget"]):
+        ours = having(bayes, budget=budget, landscape=tuple(theirs["landscape"]))
+        both, landscapes = pd.concat([ours, theirs]), ours["landscape"].nunique()
+        labels = {"algorithm": algorithm, "setup": setup, "budget": int(budget)}
+        for score in ("independent_score", "test_score"):
+            if landscapes > 1 and both[score].notna().all():
+                lead = difference(both, score, {"algorithm": BAYES}, {"algorithm": algorithm})
+                rows.append(labels | {"score": score, "landscapes": landscapes} | lead)
     return pd.DataFrame(rows)
 
 

@@ -12,8 +12,9 @@ from nasnoise_bench.search.searchers import Progress, Search, find_searcher
 
 PUBLISHED = ("ls", "gomea", "sagomea", "tpe")
 COMPARED = ("random", *PUBLISHED)
-_CONTINUED = ("sagomea", "tpe")  # to twice the budget
-_RANDOM_SETUP = "cv"
+BAYES, BAYES_SETUP = "bayes", TableBenchmark.single_trainings_setup
+CONTINUED = ("sagomea", "tpe")  # to twice the budget
+RANDOM_SETUP = "cv"
 
 
 class LiveSearch(NamedTuple):
@@ -24,9 +25,10 @@ class LiveSearch(NamedTuple):
     run: int
 
 
-def read_at(budget: int) -> tuple[int, ...]:
-    """The budgets at which the answers of a live run are compared: T, 2T and 4T for one of 4T."""
-    return budget // 4, budget // 2, budget
+def read_at(run: Run) -> set[int]:
+    """The budgets at which a live run's answers are compared: T, 2T and 4T, and 8T if continued."""
+    budget = run.budget // 2 if run.algorithm in CONTINUED else run.budget
+    return {budget // 4, budget // 2, budget, run.budget} - {0}
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,26 @@ class Experiment:
                 raise InputError(
                     f"A study has no setup {setup!r}. Choose from: {', '.join(SEARCH_SETUPS)}."
                 )
-            if read_at(self.budget)[0] < (size := len(setup_cells(setup, 0))):
+            if self.budget // 4 < (size := len(setup_cells(setup, 0))):
                 raise InputError(
                     f"A quarter of the budget {self.budget} pays for no {setup} evaluation. Give "
                     f"at least {4 * size}."
                 )
 
     def searches(self) -> Iterator[LiveSearch]:
-        """All first runs come before any second one, so a part of them is a whole experiment."""
+        """All first runs come before any second one, so a part of them is a whole experiment.
+
+        `bayes` is no part of the published experiment, and comes after all of it.
+        """
         for run in range(self.runs):
             for searcher in reversed(COMPARED):  # The longest start first.
-                budget = self.budget * (2 if searcher in _CONTINUED else 1)
+                budget = self.budget * (2 if searcher in CONTINUED else 1)
                 for setup in dict.fromkeys(self.setups):
-                    if searcher in PUBLISHED or setup == _RANDOM_SETUP:
+                    if searcher in PUBLISHED or setup == RANDOM_SETUP:
                         yield LiveSearch(searcher, setup, budget, self.seed, run)
+        if BAYES_SETUP in self.setups:
+            for run in range(self.runs):
+                yield LiveSearch(BAYES, BAYES_SETUP, self.budget, self.seed, run)
 
 
 def run_live(
@@ -65,8 +73,7 @@ def run_live(
     so the same call goes on where a stopped one ended."""
 
     def score_answers(run: Run) -> None:
-        first = run.budget // 2 if run.algorithm in _CONTINUED else run.budget
-        for budget in (*read_at(first), run.budget):
+        for budget in sorted(read_at(run)):
             if answer := run.answer_at(budget):
                 bench.query(answer.arch, "independent", run.replicate or 0, "train")
 

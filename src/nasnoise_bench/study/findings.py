@@ -14,7 +14,7 @@ from nasnoise_bench.analysis.estimate import share_interval
 from nasnoise_bench.analysis.win_rate import wins
 from nasnoise_bench.study import comparisons, noise, searches, sources
 from nasnoise_bench.study.comparisons import difference
-from nasnoise_bench.study.experiment import PUBLISHED
+from nasnoise_bench.study.experiment import CONTINUED, PUBLISHED
 from nasnoise_bench.study.figures import Figure, columns, estimate_of, having, of_row
 from nasnoise_bench.study.pairs import over_partitions, paired_shares
 from nasnoise_bench.study.searches import in_units
@@ -101,8 +101,6 @@ def _order_of_searchers(runs: pd.DataFrame) -> Iterator[Claim]:
 
 def _searches(runs: pd.DataFrame) -> Iterator[Claim]:
     yield from _order_of_searchers(runs)
-    both = having(runs, algorithm=PUBLISHED, setup=("cv", "1fold"))
-    both = having(both, budget=comparisons.shared_budgets(both)[-1:])
     one_fold = having(runs, algorithm="tpe", setup="1fold")
     # The published budgets start at T.
     budgets = sorted(set(one_fold["budget"]) - {searches.SMALL_BUDGET})
@@ -110,19 +108,26 @@ def _searches(runs: pd.DataFrame) -> Iterator[Claim]:
         if runs[score].isna().any():
             continue
         name = score.replace("_", " ").capitalize()
-        if len(both.drop_duplicates(["algorithm", "setup"])) == 2 * len(PUBLISHED):
+        for budget, (who, both) in _both_setups(runs).items():
             lead = difference(both, score, {"setup": "cv"}, {"setup": "1fold"})
-            at = in_units(both["budget"].max())
-            yield (
-                f"{name} of cv minus 1fold at {at}, over four algorithms",
-                "above 0",
-                POSITIVE,
-                lead,
-            )
+            figure = f"{name} of cv minus 1fold at {in_units(budget)}, over {who}"
+            yield figure, "above 0", POSITIVE, lead
         if budgets[1:]:
             change = difference(one_fold, score, {"budget": budgets[-1]}, {"budget": budgets[0]})
             span = f"{in_units(budgets[-1])} minus {in_units(budgets[0])}"
             yield f"{name} of tpe with 1fold, {span}", "below 0", NEGATIVE, change
+
+
+def _both_setups(runs: pd.DataFrame) -> dict[int, tuple[str, pd.DataFrame]]:
+    """The runs under cv and 1fold at the largest budget that all four algorithms reached, and at
+    that of the two continued ones if it is larger."""
+    found: dict[int, tuple[str, pd.DataFrame]] = {}
+    for who, algorithms in (("four algorithms", PUBLISHED), (" and ".join(CONTINUED), CONTINUED)):
+        both = having(runs, algorithm=algorithms, setup=("cv", "1fold"))
+        both = having(both, budget=comparisons.shared_budgets(both)[-1:])
+        if len(both.drop_duplicates(["algorithm", "setup"])) == 2 * len(algorithms):
+            found.setdefault(both["budget"].max(), (who, both))
+    return found
 
 
 def _one_pair(pair: pd.DataFrame) -> Iterator[Claim]:

@@ -58,6 +58,7 @@ def _questions(
     own = (
         ("Which algorithm finds the best search score?", ("runs",), search_sections.algorithms),
         ("Are the architectures found really better?", ("runs",), search_sections.setups),
+        ("Does bayes find better architectures?", ("bayes",), search_sections.bayes),
         ("Are two good architectures told apart?", ("all_pairs", "one_pair"), row_sections.pairs),
         ("Which architectures are best?", ("best",), row_sections.best),
     )

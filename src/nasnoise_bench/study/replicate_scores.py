@@ -1,6 +1,7 @@
 """A table's real scores, replicate by replicate."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -35,6 +36,9 @@ class ReplicateScores:
     def complete(self) -> pd.DataFrame:
         """The architectures that have all standard replicates."""
         return self.standard.dropna()
+
+    def without(self, archs: Collection[str]) -> "ReplicateScores":
+        return replace(self, standard=self.standard[~self.standard.index.isin(archs)])
 
 
 def partition_means(scores: pd.DataFrame) -> pd.DataFrame:

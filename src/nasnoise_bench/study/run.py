@@ -1,6 +1,6 @@
 """Running the study, step by step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache, partial
@@ -68,23 +68,30 @@ def run_study(
     folder = None if output is None else StudyFolder(user_path(output), identity)
 
     noise, scores = Noise(table, seed), cache(lambda: ReplicateScores.of(table, bench.standard))
+    recorded = bench.recorded_runs()
+
+    def unflattered(partitions: Iterable[int]) -> ReplicateScores:
+        return scores().without(searches.flattered(table, recorded, partitions))
+
     steps: dict[str, Callable[[], pd.DataFrame]] = {
         "ranks": noise.ranks,
         "winners": noise.winners,
         "variance": noise.variance,
         "false_alarms": noise.false_alarms,
         "one_pair": lambda: pairs.one_pair(scores()),
-        "all_pairs": lambda: pairs.all_pairs(scores()),
-        "best": lambda: best.best_networks(scores()),
+        "all_pairs": lambda: pairs.all_pairs(unflattered(range(STANDARD_PARTITIONS))),
+        "best": lambda: best.best_networks(unflattered(best.SCORING)),
     }
     if bench.space.hyperparameters:
         steps["sources"] = lambda: sources.one_at_a_time(bench, seed, workers)
     results, skipped, answers, replays = {}, {}, [], list[Step]()
     exhaustive = summarise(table).exhaustive
-    if recorded := bench.recorded_runs():
+    if recorded:
         results["recorded"] = searches.recorded_rows(recorded)
         if not exhaustive and len(real := searches.comparable(results["recorded"])):
             answers.append(real)
+            if len(beside := comparisons.bayes_leads(results["recorded"], real)):
+                results["bayes"] = beside
     try:
         replays = [] if answers else searches.replayed_steps(bench, exhaustive, runs, seed)
     except InputError as error:

@@ -118,6 +118,29 @@ def setups(title: str, results: Results) -> Section:
     return _flagged(Section(title, finding, [text, _LANDSCAPES], charts, listings), runs)
 
 
+def bayes(title: str, results: Results) -> Section:
+    leads, listings = results["bayes"], []
+    for score, own in leads.groupby("score"):
+        columns = {
+            in_units(budget): {f"{r.algorithm}, {r.setup}": written(r) for r in rows.itertuples()}
+            for budget, rows in own.groupby("budget")
+        }
+        headers = f"{SCORE_NAMES[score]} of bayes minus that of", *columns
+        listings.append(Listing(headers, _side_by_side(list(columns.values()))))
+    budget = leads["budget"].max()
+    last = having(leads, score="independent_score", budget=budget)
+    finding = (
+        f"At {in_units(budget)}, its independent score clearly leads in {sum(last['low'] > 0)} of "
+        f"{len(last)} comparisons, and clearly trails in {sum(last['high'] < 0)}."
+    )
+    text = (
+        "The published study did not have bayes, which chooses its own trainings among the 15 of "
+        f"3cv. Each lead rests on the {last['landscapes'].min()} partitions that both searchers "
+        "ran on. The intervals are not corrected for their number."
+    )
+    return Section(title, finding, [text], (), listings)
+
+
 def _overtuning(figures: pd.DataFrame, at: str) -> Listing:
     rows = [
         (f"{r.algorithm}, {r.setup}", written(r), f"{r.median_relative:.2f}".replace("nan", "–"))

@@ -1,7 +1,7 @@
 """The study's searches, replayed or recorded: a row for each run and budget."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 import numpy as np
@@ -17,7 +17,8 @@ from nasnoise_bench.experiments.steps import Step
 from nasnoise_bench.replicates import BUDGET_UNIT, FOLDS, SEARCH_SETUPS
 from nasnoise_bench.search import Run
 from nasnoise_bench.search.searchers import find_searcher
-from nasnoise_bench.study.experiment import COMPARED, read_at
+from nasnoise_bench.store import Table
+from nasnoise_bench.study.experiment import COMPARED, PUBLISHED, RANDOM_SETUP, read_at
 from nasnoise_bench.study.figures import having
 
 BUDGETS = tuple(multiple * BUDGET_UNIT for multiple in (1, 2, 4, 8))
@@ -41,12 +42,12 @@ def replayed_steps(bench: TableBenchmark, exhaustive: bool, runs: int, seed: int
 
 def recorded_rows(runs: Sequence[Run]) -> pd.DataFrame:
     """The answers of live runs, at each budget where the table has their independent score."""
-    budgets = {budget for run in runs for budget in read_at(run.budget)}
     groups = defaultdict(list)
     for run in runs:
         groups[run.algorithm, repr(run.options), run.setup, run.replicate, run.budget].append(run)
     parts = [
-        answer_rows(own, budgets).assign(tuned=bool(own[0].options)) for own in groups.values()
+        answer_rows(own, read_at(own[0])).assign(tuned=bool(own[0].options))
+        for own in groups.values()
     ]
     return pd.concat(parts, ignore_index=True).dropna(subset="independent_score")
 
@@ -54,15 +55,36 @@ def recorded_rows(runs: Sequence[Run]) -> pd.DataFrame:
 def comparable(recorded: pd.DataFrame) -> pd.DataFrame:
     """The recorded answers that make a balanced experiment on two or more landscapes, if any do.
 
-    An experiment that is under way lacks some searches on its last landscape, which is left out.
+    Searches do not end in the order in which they start, so an experiment that is under way lacks
+    some on its last landscapes. Those landscapes are left out.
     """
     rows = having(recorded, algorithm=COMPARED, setup=SEARCH_SETUPS, tuned=False)
-    counts = rows.groupby(_DESIGN)["landscape"].transform("nunique")
-    rows = rows[counts >= max(counts.max() - 1, 2)]
-    sizes = rows.drop_duplicates([*_DESIGN, "landscape"]).groupby("landscape").size()
-    whole = sizes.index[sizes == len(rows.drop_duplicates(_DESIGN))]
-    rows = rows[rows["landscape"].isin(whole)].drop(columns="tuned")
+    rows = rows[rows["algorithm"].isin(PUBLISHED) | (rows["setup"] == RANDOM_SETUP)]
+    rows = rows[rows.groupby("setup")["landscape"].transform("nunique") > 1]
+    # A trial run on fewer landscapes, with a budget of its own, must not narrow the experiment.
+    counts = {budget: len(_whole_landscapes(own)) for budget, own in rows.groupby("budget")}
+    least = max(counts.values(), default=0) - 1
+    rows = having(rows, budget=tuple(budget for budget in counts if counts[budget] >= least))
+    whole = _whole_landscapes(rows)
+    rows = having(rows, landscape=whole).drop(columns="tuned")
     return rows if len(whole) > 1 and rows["algorithm"].nunique() > 1 else rows[:0]
+
+
+def _whole_landscapes(rows: pd.DataFrame) -> tuple[int, ...]:
+    """Those that have every searcher, setup and budget of these rows."""
+    sizes = rows.drop_duplicates([*_DESIGN, "landscape"]).groupby("landscape").size()
+    return tuple(sizes.index[sizes == len(rows.drop_duplicates(_DESIGN))])
+
+
+def flattered(table: Table, runs: Sequence[Run], partitions: Iterable[int]) -> set[str]:
+    """The networks that are in the table only because a search liked their scores on these
+    partitions. Those scores are too good, so they cannot judge the networks."""
+    wanted, answers = set(partitions), set[str]()
+    for run in runs:
+        if wanted.intersection((run.trajectory.replicates.ravel() // FOLDS).tolist()):
+            answers.update(run.held_out)
+    samples = table.planned_samples() if answers else {}
+    return answers.difference(*(archs for name, archs in samples.items() if name != "search"))
 
 
 def scored(rows: pd.DataFrame, bench: TableBenchmark, exhaustive: bool) -> pd.DataFrame:
