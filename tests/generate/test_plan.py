@@ -10,12 +10,13 @@ from nasnoise_bench.generate.planning.plan_file import read_plan
 from nasnoise_bench.generate.planning.request import Replicates, listed, narrow, sampled
 from nasnoise_bench.generate.running.run import unfinished
 from nasnoise_bench.replicates import Replicate, setup_cells
-from nasnoise_bench.space import Space, get_space, is_shaped
-from nasnoise_bench.store import open_table
+from nasnoise_bench.space import Space, cells_of, get_space, is_shaped
+from nasnoise_bench.store import KEY, open_table
 from nasnoise_bench.store.rows import jobs_of
 
 STANDARD = set(map(Replicate.standard, range(30)))
 HEAD = 'space = "core"\n[[part]]\nname = "a"\n'
+SMALL = ["small", "repeated-small"]
 
 
 @pytest.fixture
@@ -51,24 +52,46 @@ def test_the_hippocampus_table_holds_its_whole_plan():
 
 @pytest.mark.parametrize(
     ("name", "trainings"),
-    [(f"{organ}-core", 68_250 + 3_600) for organ in ("prostate", "breast", "nuclei")]
-    + [("prostate-full", 4_853)],
+    [(f"{organ}-core", 68_250 + 3_600) for organ in ("prostate", "breast", "nuclei")],
 )
 def test_the_plans_of_the_suite(name, trainings):
     choices, plan = read_plan(name)
     assert (choices.profile, len(plan.jobs())) == ("small-48", trainings)
-    table = open_table(name)
-    stored, planned = set(jobs_of(table.read())), set(plan.jobs())
-    assert planned <= stored
-    assert {job.arch for job in stored - planned} <= set(table.planned_samples().get("search", ()))
+    assert set(jobs_of(open_table(name).read(KEY))) == set(plan.jobs())
 
 
-def test_the_acdc_table_holds_its_whole_plan_and_other_rows_only_of_searches_and_baselines():
-    planned = read_plan("acdc-full")[1].jobs()
-    table = open_table("acdc-full")
-    assert not unfinished(table, planned)
-    others = {job for name in ("search", "baseline") for job in jobs_of(table.read(sample=name))}
-    assert set(jobs_of(table.read())) == {*planned, *others}
+@pytest.mark.parametrize("name", ["acdc-full", "prostate-full"])
+def test_a_full_table_holds_its_plan_and_other_rows_only_of_searches_and_baselines(name):
+    """The small networks count from the time at which the table lists them."""
+    plan, table = read_plan(name)[1], open_table(name)
+    samples, stored = table.planned_samples(), set(jobs_of(table.read(KEY)))
+    begun = [part.name for part in plan.parts if part.name not in SMALL or part.sample in samples]
+    assert set(plan.with_parts(begun).jobs()) <= stored
+    others = {job.arch for job in stored.difference(plan.jobs())}
+    assert others <= {*samples["search"], *samples.get("baseline", ())}
+    assert len(plan.with_parts(SMALL).jobs()) == 2_435
+
+
+def test_a_small_draw_covers_every_size_and_level_that_other_draws_miss(read):
+    text = HEAD.replace("core", "full") + 'archs = "small"\ndraw_seed = 2\nspread = true\ncount = '
+    [part] = read(text + "2000")[1].parts
+    networks = list(map(cells_of, part.archs))
+    sizes = Counter(map(len, networks))
+    # Level 0 has 4 + 5 cells, since it allows no step up and drops nI. Level 1 has 4 + 5 + 5.
+    assert [sizes[n] for n in range(3)] == [1, 9, 4 * 9 + 5 * 14]
+    assert max(sizes) == 5 and min(sizes[n] for n in (3, 4, 5)) > 500
+    assert {cells[-1].level for cells in networks if cells} == set(range(6))
+    assert read(text + "50")[1].parts[0].archs == part.archs[:50]
+    for wrong in text + "20001", text + "0", text.replace("full", "core") + "5":
+        with pytest.raises(InputError, match="1 to 20,000 networks of the space full"):
+            read(wrong)
+
+
+def test_the_prostate_baselines_have_the_replicates_that_judge_every_live_search():
+    choices, plan = read_plan("prostate-baselines")
+    assert choices == read_plan("prostate-full")[0]
+    counts = Counter(job.arch for job in plan.jobs() if job.replicate in STANDARD)
+    assert counts.pop("unet-efficientnet-b7") == 5 and list(counts.values()) == [30] * 3
 
 
 def test_the_acdc_plan_is_evenly_spread_at_any_time():

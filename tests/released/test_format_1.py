@@ -38,7 +38,6 @@ MENDED = {
 }
 # Add each table when it is finished.
 CONTENT_HASHES = {
-    "acdc-full": "0fbf3c5a1ace56de",
     "breast-core": "838a756b37cd771f",
     "hippocampus-core": "54b931aa6678c09b",
     "hippocampus-large": "3adc640649161100",
@@ -66,13 +65,21 @@ def test_prostate_full_keeps_its_released_rows_while_live_searches_add_others():
     assert table.content_hash(rows) == "45f504cf7b09a41a"
 
 
+def test_acdc_full_keeps_its_released_rows_when_it_gains_small_networks():
+    table, plan = open_table("acdc-full"), read_plan("acdc-full")[1]
+    later, rows = set(plan.with_parts(["small", "repeated-small"]).jobs()), table.read()
+    rows = rows.filter([job not in later for job in jobs_of(rows)])
+    assert table.content_hash(rows) == "0fbf3c5a1ace56de"
+
+
 @pytest.mark.parametrize("name", shipped_names())
 def test_recorded_runs_replay_from_real_rows(name):
     """A change to a searcher's path would orphan them, and `recorded_runs` would refuse."""
     table = open_table(name)
     runs = nb.load(name).recorded_runs() if table.shards(RUNS).paths() else ()
     assert len(runs) == len(read_records(table)) >= 2 * (name == "acdc-full")
-    assert all(run.sources["table"] == run.trainings for run in runs)
+    # A training that stopped at a checkpoint counts whole as a source, and in part as spent.
+    assert all(sum(run.sources.values()) == run.sources["table"] >= run.trainings for run in runs)
 
 
 @pytest.mark.parametrize("name", SURROGATE_HASHES)

@@ -5,6 +5,7 @@ import shutil
 import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import nasnoise_bench as nb
@@ -61,3 +62,14 @@ def test_a_fit_keeps_what_it_has_seen_although_its_table_grows(copy):
     assert bench.query("dV-uV").score == 0.5
     with pytest.raises(nb.InputError, match=r"dR-uV, .* number of cells is 2"):
         bench.query("dR-uV")
+
+
+def test_a_first_file_does_not_take_later_small_networks_for_learnt(copy):
+    """Such a file does not say what it has seen, so the table's rows must tell."""
+    arrays = dict(np.load(copy / "surrogate.npz"))
+    del arrays["reach"]
+    np.savez(copy / "surrogate.npz", **arrays)
+    small = ["dV-uV", "stem"]
+    write_synthetic_table(copy, small, 0.5, samples={"small": small}, space="full")
+    with pytest.raises(nb.InputError, match="number of cells is 2"):
+        nb.load(copy).query("dR-uV")

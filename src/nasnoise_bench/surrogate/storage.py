@@ -83,8 +83,9 @@ def _likely_reach(table: Table, learnt: int) -> Reach:
     networks = set(table.read(["arch"])["arch"].unique().to_pylist()) - table.baselines()
     if not networks:  # Then nothing tells against any network.
         return Reach(table.info.configurations, ((0, CELLS), *[(0, DEEPEST_LEVEL)] * 2))
-    # A fit often leaves out the networks that were chosen for their scores.
-    drawn = networks.difference(samples.get("search", ()), samples.get("top", ()))
+    # A fit often leaves out the networks that were chosen for their scores, and the draw of small
+    # networks is younger than these files.
+    drawn = networks.difference(*(samples.get(name, ()) for name in ("search", "top", "small")))
     return Reach.of(table.info.configurations, list(drawn if len(drawn) >= learnt else networks))
 
 

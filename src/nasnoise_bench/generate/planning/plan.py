@@ -1,15 +1,18 @@
 """Which trainings a table should hold, and in which order they run."""
 
 import hashlib
+import random
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from operator import index
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.planning.order import in_stacks
 from nasnoise_bench.replicates import FOLDS, STANDARD_PARTITIONS, Replicate
-from nasnoise_bench.space import Space
+from nasnoise_bench.space import Block, Move, Space, canonical
+from nasnoise_bench.space.genotype import CELLS
 from nasnoise_bench.space.spaces import Point
 from nasnoise_bench.store import Job
 from nasnoise_bench.store.rows import MAX_INDEX
@@ -18,7 +21,9 @@ from nasnoise_bench.training.baselines import Baseline
 MAX_TRAININGS = 5_000_000
 MAX_NUMBERS = 100_000
 SOURCES = ("split", "init", "order", "augment")
-DRAWS = ("all", "uniform", "shaped")
+DRAWS = ("all", "uniform", "shaped", "small")
+MAX_SMALL = 20_000  # Beyond this, most draws of a small network repeat an earlier one.
+_SMALL_SIZES = range(6)  # in cells
 # A spread part trains this many architectures on one replicate before it turns to the next.
 _ROUND = 4
 
@@ -116,10 +121,32 @@ def draw(space: Space, how: str, count: int | None = None, seed: int = 0) -> tup
     if how != "all":
         if count is None:
             raise InputError(f"Say how many {how} configurations to draw, with count.")
+        if how == "small":
+            return _draw_small(space, count, seed)
         return space.sample_many(count, seed, shaped=how == "shaped")
     return tuple(
         sorted(space.architectures, key=lambda a: hashlib.sha256(f"{seed}/{a}".encode()).digest())
     )
+
+
+def _draw_small(space: Space, count: int, seed: int) -> tuple[str, ...]:
+    """The sizes take turns, and each draws its cells uniformly. The smallest sizes soon run out."""
+    if space.name != "full" or space.grid or not 0 < count <= MAX_SMALL:
+        raise InputError(
+            f"A small draw takes 1 to {MAX_SMALL:,} networks of the space full, without a grid. "
+            "Mend count, or draw uniform configurations."
+        )
+    # random() is the one method whose sequence Python promises to keep.
+    uniform, sizes = random.Random(seed).random, cycle(_SMALL_SIZES)
+    found: dict[str, None] = {}
+    while len(found) < count:
+        size = next(sizes)
+        moves, blocks = (
+            [int(uniform() * len(kind)) for _ in range(size)] for kind in (Move, Block)
+        )
+        dropped = [0] * (CELLS - size)
+        found[canonical([*moves, *dropped, *blocks, *dropped])] = None
+    return tuple(found)
 
 
 def grid(
