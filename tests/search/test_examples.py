@@ -13,7 +13,12 @@ import pytest
 
 import nasnoise_bench as nb
 from nasnoise_bench.formats import load_results, save_results
-from nasnoise_bench.search.adapters import configuration_cost, optuna_objective, training_cost
+from nasnoise_bench.search.adapters import (
+    configuration_cost,
+    configuration_space,
+    optuna_objective,
+    training_cost,
+)
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PLAIN = ("plain_callable", "with_configspace", "with_hyperopt", "with_optuna")
@@ -75,7 +80,8 @@ def test_every_example_is_run():
     # Syne Tune's is run with the exports, and those of the harnesses with those.
     others = "with_smac", "with_optuna_pruner", "with_optuna_two_objectives", "with_syne_tune"
     harnesses = "with_carps", "with_optunahub", "with_mfhpo_simulator"
-    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*PLAIN, *others, *harnesses}
+    shipped = "optuna_samplers", "syne_tune_schedulers"  # in test_outside_optimisers.py
+    assert {path.stem for path in EXAMPLES.glob("*.py")} == {*PLAIN, *others, *harnesses, *shipped}
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -112,6 +118,18 @@ def test_a_seed_repeats_smac_s_run(bench):
     smac = f"{EXAMPLES / 'with_smac.py'}:smac"
     first, second = (nb.replay(bench, smac, budget=60, runs=1)[0].trajectory for _ in range(2))
     assert first.archs == second.archs and (first.replicates == second.replicates).all()
+
+
+def test_smac_s_forest_differs_from_its_default_only_in_what_changes_no_tree(bench):
+    smac = pytest.importorskip("smac")
+    space, instances = configuration_space(bench.evaluator()), {"0": [0.0], "1": [1.0]}
+    scenario = smac.Scenario(space, instances=list(instances), instance_features=instances, seed=3)
+    ours = runpy.run_path(str(EXAMPLES / "with_smac.py"))["forest"](scenario).meta
+    default = smac.AlgorithmConfigurationFacade.get_model(scenario).meta
+    assert {key for key in default if str(ours[key]) != str(default[key])} == {
+        "max_leaf_nodes",
+        "n_jobs",
+    }
 
 
 def test_each_seed_of_smac_is_another_replicate_and_the_same_for_all(bench):
