@@ -1,7 +1,9 @@
 """The whole live experiment at a small budget, on trainings that are made up and take no time."""
 
 import random
+import runpy
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
@@ -21,7 +23,10 @@ from nasnoise_bench.study.experiment import Experiment, LiveSearch, run_live
 from nasnoise_bench.study.pairs import all_pairs
 from nasnoise_bench.study.replicate_scores import ReplicateScores
 from nasnoise_bench.study.run import run_study
+from nasnoise_bench.surrogate import regressions
+from nasnoise_bench.surrogate.fitting import fit
 
+SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "docs/scripts/surrogate_runs.py"))
 PLANNED = list(Experiment(4, 0, 60).searches())
 DRAWN = get_space("full").sample_many(30, 7)
 KEYS = ["algorithm", "setup", "landscape", "budget"]
@@ -200,3 +205,36 @@ def test_a_run_that_paused_trainings_replays(tmp_path):
     assert (run.trajectory.trainings % 1).any() and run.trainings < run.sources["table"]
     assert set(run.trajectory.archs) == {arch for arch, *_ in trained}
     assert searches.recorded_rows([run])["budget"].tolist() == [15, 31, 62]
+
+
+def test_a_surrogate_is_validated_on_runs_that_it_has_not_seen(done, monkeypatch):
+    monkeypatch.setattr(regressions, "_TREES", 20)
+    learnt, validate = [], SCRIPT["validate_on_runs"]
+
+    def watched(rows):
+        learnt.append(set(rows.archs))
+        return fit(rows)
+
+    monkeypatch.setitem(validate.__globals__, "fit", watched)
+    found = validate(open_table(done.folder))
+    assert len(learnt) == 4
+    for run in done.runs:
+        knows = [bool(archs.intersection(run.trajectory.archs)) for archs in learnt]
+        assert knows == [partition != run.run for partition in range(4)]
+    # Merit is linear in the features, and the noise is normal with an SD of 0.02.
+    assert found["mean error of one training"].value == pytest.approx(0.016, abs=0.002)
+    assert found["share inside the 90% intervals"].value == pytest.approx(0.9, abs=0.04)
+    assert found["top 20%: the surrogate's lead"].value > 0
+    means = done.results["runs"].query("budget == 60")
+    means = means.pivot_table("search_score", "algorithm", "setup")
+    real, simulated = (
+        found[f"spread of the searchers' search_score, {side}"] for side in ("real", "simulated")
+    )
+    assert real == pytest.approx((means.max() - means.min()).mean()) and simulated != real
+
+
+def test_searchers_twice_as_far_apart_give_a_ratio_of_two(done):
+    real = done.results["runs"].query("budget == 60")
+    wider = real.assign(search_score=2 * real["search_score"] + real["landscape"])
+    ratio = SCRIPT["spread_ratio"](wider, real, "search_score")
+    assert (ratio.value, ratio.low, ratio.high) == pytest.approx((2, 2, 2))

@@ -16,7 +16,7 @@ from nasnoise_bench.store import Table
 from nasnoise_bench.store.table import BASELINES, HASHED
 
 LEAST_ARCHITECTURES = 30
-MAX_ARCHITECTURES = 100_000
+MAX_ARCHITECTURES = 250_000
 
 
 @dataclass(frozen=True, eq=False)

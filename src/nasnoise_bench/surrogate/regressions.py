@@ -4,6 +4,7 @@ The first two average a model for each of five folds. They also give each archit
 by the one model that did not see it.
 """
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -30,10 +31,12 @@ def fit_mean(
     """Ridge regression, and as many boosted trees on what that leaves as help."""
     count = _QUICK_TREES if quick else _TREES
     stages = np.empty((count + 1, len(means)))
+    one_at_a_time = threading.Lock()
 
     def fit_fold(seen: NDArray, unseen: NDArray) -> tuple[NDArray, NDArray]:
-        line = _fit_line(features[seen], means[seen], weights[seen])
-        straight = line[0] + features @ line[1:]
+        with one_at_a_time:  # A line takes several times the memory that the trees do.
+            line = _fit_line(features[seen], means[seen], weights[seen])
+            straight = line[0] + features @ line[1:]
         boosted = GradientBoostingRegressor(
             learning_rate=_TOTAL_RATE / count,
             n_estimators=count,

@@ -1,6 +1,6 @@
 """How well surrogates do on architectures that they were not fitted on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from nasnoise_bench.space import is_shaped
 from nasnoise_bench.space.configurations import network_of
 from nasnoise_bench.store import Table
 from nasnoise_bench.surrogate.fitting import Progress, check_seed, fit, why_too_few
+from nasnoise_bench.surrogate.model import Surrogate
 from nasnoise_bench.surrogate.observations import LEAST_ARCHITECTURES, Observations, observe
 from nasnoise_bench.surrogate.panels import Ranking, draw_panels, ranking
 
@@ -52,42 +53,56 @@ def validate(
     rows = observe(table, exclude, least=LEAST_ARCHITECTURES * FOLDS // (FOLDS - 1) + 1)
     archs = np.array(rows.archs)
     folds = np.random.default_rng(seed).permutation(len(archs)) % FOLDS
-    means = np.empty(len(archs))
-    simulated, *quantiles = np.empty((1 + len(_LEVELS), len(archs), STANDARD_REPLICATES))
+    predicted = np.empty((2 + len(_LEVELS), len(archs), STANDARD_REPLICATES))
     for fold in range(FOLDS):
         progress(fold, FOLDS)
         unseen = folds == fold
-        surrogate, names = fit(rows.only(~unseen), seed), archs[unseen].tolist()
-        means[unseen], simulated[unseen] = surrogate.means(names), surrogate.simulate(names)
-        for values, level in zip(quantiles, _LEVELS, strict=True):
-            values[unseen] = surrogate.quantiles(names, level)
+        predicted[:, unseen] = _predict(fit(rows.only(~unseen), seed), archs[unseen].tolist())
     progress(FOLDS, FOLDS)
-
-    standard = rows.replicate < STANDARD_REPLICATES
-    arch, dice = rows.arch[standard], rows.dice[standard]
-    low, median, high = (values[arch, rows.replicate[standard]] for values in quantiles)
-    groups = []
-    for name, members in _groups(table, rows).items():
-        panels, ours = draw_panels(rows, members, seed), members[arch]
-        coverage = _over_archs(arch[ours], ((low <= dice) & (dice <= high))[ours])
-        groups.append(
-            GroupFigures(
-                name,
-                int(members.sum()),
-                error=_over_archs(arch[ours], np.abs(dice - median)[ours]),
-                coverage=coverage and coverage.clipped(0, 1),
-                ranking=ranking(panels, means, simulated, False, seed),
-                top_ranking=ranking(panels, means, simulated, True, seed),
-            )
-        )
+    groups = tuple(
+        _figures(name, rows, members, predicted, seed)
+        for name, members in _groups(table, rows).items()
+    )
     notes = (
         (f"{cause} So `surrogate fit` refuses this table.",) if (cause := why_too_few(rows)) else ()
     )
-    return Validation(len(archs), len(rows.dice), rows.rows_hash, tuple(groups), notes)
+    return Validation(len(archs), len(rows.dice), rows.rows_hash, groups, notes)
+
+
+def judge(surrogate: Surrogate, rows: Observations, seed: int = 0) -> GroupFigures:
+    """The figures of one surrogate, on rows that it was not fitted on."""
+    everything = np.ones(len(rows.archs), bool)
+    return _figures("all", rows, everything, _predict(surrogate, rows.archs), seed)
+
+
+def _predict(surrogate: Surrogate, archs: Sequence[str]) -> NDArray:
+    """The means, the simulated scores and each level's quantiles, by architecture and replicate."""
+    quantiles = (surrogate.quantiles(archs, level) for level in _LEVELS)
+    means = surrogate.means(archs)[:, None]
+    return np.array(np.broadcast_arrays(means, surrogate.simulate(archs), *quantiles))
+
+
+def _figures(
+    name: str, rows: Observations, members: NDArray[np.bool_], predicted: NDArray, seed: int
+) -> GroupFigures:
+    means, simulated, quantiles = predicted[0, :, 0], predicted[1], predicted[2:]
+    standard = (rows.replicate < STANDARD_REPLICATES) & members[rows.arch]
+    arch, dice = rows.arch[standard], rows.dice[standard]
+    low, median, high = (values[arch, rows.replicate[standard]] for values in quantiles)
+    panels = draw_panels(rows, members, seed)
+    coverage = _over_archs(arch, (low <= dice) & (dice <= high))
+    return GroupFigures(
+        name,
+        int(members.sum()),
+        error=_over_archs(arch, np.abs(dice - median)),
+        coverage=coverage and coverage.clipped(0, 1),
+        ranking=ranking(panels, means, simulated, False, seed),
+        top_ranking=ranking(panels, means, simulated, True, seed),
+    )
 
 
 def _groups(table: Table, rows: Observations) -> dict[str, NDArray[np.bool_]]:
-    """A fair sample of the space if there is one, and the shaped networks.
+    """A fair sample of the space if there is one, the shaped networks, and the small ones.
 
     Networks that were chosen for their scores stand apart from the rest, which makes ranking look
     easy. So they count only in a table that has hardly any others.
@@ -99,9 +114,11 @@ def _groups(table: Table, rows: Observations) -> dict[str, NDArray[np.bool_]]:
         fair, name = np.ones_like(fair), "all"
     name = next((n for n in ("exhaustive", "uniform") if n in samples and samples[n].any()), name)
     members = samples.get(name, fair)
-    shaped = fair & np.array([is_shaped(network_of(arch)) for arch in rows.archs])
+    small = samples.get("small", np.zeros_like(fair))
+    shaped = fair & ~small & np.array([is_shaped(network_of(arch)) for arch in rows.archs])
     apart = shaped.any() and (shaped != members).any()
-    return {name: members} | ({"shaped": shaped} if apart else {})
+    groups = {name: members} | ({"shaped": shaped} if apart else {})
+    return groups | ({"small": small} if small.any() else {})
 
 
 def _over_archs(arch: NDArray, values: NDArray) -> Estimate | None:
