@@ -5,6 +5,7 @@ python scripts/ship_runs.py hippocampus-core --no-outside
 python scripts/ship_runs.py hippocampus-joint --searcher bayes --searcher optuna-gp
 
 Each searcher's runs on a table are stored as they end, and the same command goes on after a stop.
+Ship only once a table has all its planned rows, since any further row makes the runs stale.
 Other libraries' optimisers need the extra `peers`. Delete their files after editing their example.
 """
 

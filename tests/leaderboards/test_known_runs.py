@@ -1,7 +1,9 @@
+import re
 import runpy
 import shutil
 import sys
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,14 @@ from nasnoise_bench.store.locations import shipped_folder
 from nasnoise_bench.store.synthetic import write_synthetic_table
 
 SCRIPT = Path(__file__).parents[2] / "scripts/ship_runs.py"
+HELD_OUT = Path(__file__).parents[2] / "docs/scripts/held_out_bayes.py"
 BUDGETS = [10, 40]
+
+
+def run_script(script, folder, options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", [script.name, str(folder), *options.split()])
+        runpy.run_path(str(script), run_name="__main__")
 
 
 def guess(evaluator, seed):
@@ -32,21 +41,9 @@ def guess(evaluator, seed):
 def shipping(tasks, tmp_path_factory):
     """A table with 36 runs of two built-in searchers, and 6 short ones of another."""
     folder = shutil.copytree(tasks.wide.folder, tmp_path_factory.mktemp("shipping") / "wide")
-    arguments = [
-        "--searcher",
-        "random",
-        "--searcher",
-        "halving",
-        "--budget",
-        "10",
-        "--budget",
-        "40",
-        "--runs",
-        "36",
-    ]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "argv", ["ship_runs.py", str(folder), *arguments])
-        runpy.run_path(str(SCRIPT), run_name="__main__")
+    run_script(
+        SCRIPT, folder, "--searcher random --searcher halving --budget 10 --budget 40 --runs 36"
+    )
     (outsider,) = entrants.entrants_of({"outsider": guess}, built_in=False)
     known_runs.ship(OpenTask(folder), outsider, (10,), 6, workers=1)
     return folder
@@ -79,7 +76,9 @@ def test_the_runs_that_the_package_ships_are_those_of_this_version(name):
     if not (shipped_folder() / name / known_runs.FOLDER).is_dir():
         pytest.skip("This table ships no runs.")
     task = OpenTask(name)
-    for shipped in known_runs.shipped_runs(task):
+    found = known_runs.shipped_runs(task)
+    assert {s.name for s in found if s.built_in and s.runs == 600} >= set(entrants.BUILT_IN)
+    for shipped in found:
         assert (shipped.content_hash, shipped.seed) == (task.hashes[0], task.seed(0))
         assert not (shipped.built_in and list(differing_runs(task, shipped)))
 
@@ -118,6 +117,58 @@ def test_by_default_a_user_runs_only_their_own_150_times(shipping, made):
     assert "| – |  | 6 |" in markdown(board) and "Lead of guess over" in markdown(board)
     # The outsider lacks a budget, so it moves no other searcher's rank.
     assert board.rows.query("task == 'all' and searcher != 'outsider'")["rank"].mean() == 2
+
+
+def test_a_tuned_baseline_costs_a_user_none_of_their_150_runs(shipping, made):
+    board = nb.leaderboard([guess, "evolution:population=5"], shipping, 10)
+    assert made == {"guess", "evolution"} and board.new_runs == 150
+
+
+def test_tasks_are_pooled_only_over_runs_that_were_made_alike(shipping, tasks, tmp_path, made):
+    other = OpenTask(shutil.copytree(tasks.narrow.folder, tmp_path / "narrow"))
+    *built_in, outsider = entrants.entrants_of(
+        {"random": "random", "halving": "halving", "outsider": guess}, built_in=False
+    )
+    for entrant in built_in:
+        known_runs.ship(other, entrant, (10,), 30, workers=1)
+    known_runs.ship(other, outsider, (10,), 6, workers=1, library="guesswork 2.0")
+    board = nb.leaderboard((), [shipping, other.bench], 10)
+    counts = board.runs.groupby(["searcher", "task"]).size()
+    assert set(counts) == {30} and list(board.searchers) == ["random", "halving"]
+    assert board.notes[0].startswith("outsider is left out")
+
+
+def test_an_outside_optimiser_is_shipped_once_and_meets_bayes(tasks, tmp_path, made, capsys):
+    folder = shutil.copytree(tasks.wide.folder, tmp_path / "wide")
+    with pytest.raises(SystemExit):
+        run_script(HELD_OUT, folder, "--runs 2")
+    assert "ship no outside optimiser" in capsys.readouterr().err
+    for outcome in "Made", "Kept":
+        run_script(SCRIPT, folder, "--searcher optuna-tpe --runs 2 --workers 1")
+        assert capsys.readouterr().out.startswith(outcome)
+    task = OpenTask(folder)
+    (shipped,) = known_runs.shipped_runs(task)
+    assert (shipped.name, shipped.budgets) == ("optuna-tpe", (25, 50, 100, 200, 375))
+    # It ran at 375 trainings alone, and must have answered as a run of 100 does.
+    tpe = runpy.run_path(str(SCRIPT.parents[1] / "examples/optuna_samplers.py"))["tpe"]
+    assert shipped.origin.setup == "cv" and shipped.repeat(find_searcher(tpe), task)
+
+    run_script(HELD_OUT, folder, "--runs 2")
+    printed = capsys.readouterr().out
+    assert f"optuna-tpe (optuna {version('optuna')})" in printed
+    hidden = [np.roll(tasks.wide.scores, -5 * shift, 1)[:, 15:].mean(axis=1) for shift in (0, 1)]
+    scale = np.mean([scores.max() - np.median(scores) for scores in hidden])
+
+    def score(searcher, setup, budget):
+        runs = nb.replay(task.bench, searcher, setup, budget, 2, shipped.seed)
+        return np.mean([each.independent_score for each in runs]) / scale
+
+    for rival, lead in {
+        "tpe": score("bayes", None, 150) - score("tpe", None, 1500),
+        "optuna-tpe": score("bayes", None, 125) - score(tpe, "cv", 375),
+    }.items():
+        figures = re.search(rf"^{rival} +2 .*?\] +(\S+)", printed, re.MULTILINE)
+        assert float(figures[1]) == pytest.approx(lead, abs=0.001)
 
 
 @pytest.mark.parametrize("options", [{"seed": 1}, {"runs": 37}, {"budgets": 20}])

@@ -101,15 +101,20 @@ def test_a_user_s_searcher_is_corrected_for_its_own_tests_alone(board):
     for _, family in board.tests.groupby(["budget", board.tests["a"] == "planner"]):
         assert family["p"].tolist() == pytest.approx(holm(family["p_uncorrected"].to_numpy()))
         assert len(family) == 3
+    for _, family in board.tests.groupby(board.tests["a"] == "planner"):
+        corrected = holm(family["p_uncorrected"].to_numpy())
+        assert family["p_all_budgets"].tolist() == pytest.approx(corrected) and len(family) == 6
     (guess,) = board.tests.query("budget == 100 and a == 'planner' and b == 'random'").itertuples()
     assert guess.advantage_high < 0 and guess.p < 0.05
 
 
 def test_the_summary_counts_a_loss_at_any_budget(board):
-    tests = board.tests.assign(advantage=-1.0, p=np.where(board.tests["budget"] == 20, 0.01, 1))
+    p = np.where(board.tests["budget"] == 20, np.where(board.tests["b"] == "random", 0.04, 0.01), 1)
+    tests = board.tests.assign(advantage=-1.0, p=p, p_all_budgets=2 * p)
     text = str(replace(board, tests=tests)).replace("\n", " ")
-    assert "planner clearly beats 0 of 3 rivals, and clearly loses to 3 (" in text
-    assert "0 and 3 at 20, 0 and 0 at 100" in text
+    assert "wins and losses of planner are 0 and 3 at 20, 0 and 0 at 100" in text
+    assert "clearly beats 0 of 3 rivals, and clearly loses to 2 (careful, transfer)." in text
+    assert "Its losses to random may be chance." in text
 
 
 def test_transfer_is_the_best_configuration_of_the_other_task(board, tasks):
@@ -338,6 +343,13 @@ def test_the_default_suite_is_joint_once_all_its_tables_are_finished(tasks, tmp_
         board(["partial"], suite="joint")
     with pytest.raises(nb.InputError, match="partial is no task"):
         nb.leaderboard("random", partial)
+
+
+def test_a_table_that_lacks_one_training_is_no_task(tasks, tmp_path):
+    scores = tasks.wide.scores.copy()
+    scores[7, 29] = np.nan
+    with pytest.raises(nb.InputError, match="is no task"):
+        nb.leaderboard("random", write_synthetic_table(tmp_path, tasks.archs, scores).folder)
 
 
 def test_a_note_names_the_task_that_a_searcher_was_designed_on(tasks):

@@ -37,7 +37,7 @@ def answer_rows(runs: Sequence[Run], budgets: Iterable[int]) -> pd.DataFrame:
 
 
 def _overtuning(runs: Sequence[Run], evaluations: Iterable[int]) -> NDArray:
-    """On test subjects, of each run after so many evaluations. NaN unless all answers are scored.
+    """Each run's overtuning on test subjects after its evaluations. NaN unless all are scored.
 
     Only the first, the best and the last answer matter, so repeats of an answer are left out.
     """
@@ -50,7 +50,7 @@ def _overtuning(runs: Sequence[Run], evaluations: Iterable[int]) -> NDArray:
     frame = pd.DataFrame(steps, columns=["run", "trainings", *_TEST_SCORES], dtype=float)
     if frame.empty or frame["test_score"].isna().any():
         return np.full((len(runs), len(OVERTUNING)), np.nan)
-    # As one landscape of one searcher, since only the figures of single runs are wanted.
+    # Only the figures of single runs are used, so the searcher and the landscape do not matter.
     return overtuning(frame.assign(searcher="", landscape=0)).runs[OVERTUNING].to_numpy()
 
 

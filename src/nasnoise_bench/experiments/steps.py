@@ -21,7 +21,7 @@ STEP_FOLDER = "steps"
 
 
 class DamagedStep(InputError):
-    """Unlike a step that cannot be computed, this ends the work."""
+    """A stored step fails its checksum. A study stops at this error, and skips no step for it."""
 
     def __init__(self, file: Path, cause: str = "is damaged") -> None:
         super().__init__(f"{file} {cause}. Delete it, and run the same command again.")
@@ -69,7 +69,7 @@ class Step:
 
 
 class StepStore:
-    """Without a folder it stores nothing.
+    """Keeps each finished step as a file. Without a folder it stores nothing.
 
     A file is named by its owner, by all else that its rows depend on, and by the hash of its bytes.
     `owner` tells users' searchers apart, since nothing can show whether their code has changed.

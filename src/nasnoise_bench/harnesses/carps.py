@@ -129,13 +129,15 @@ def write_tasks(
 def _task(
     evaluator: Evaluator, source: str, early_stops: bool, objectives: tuple[str, ...]
 ) -> dict[str, Any]:
-    """As Hydra instantiates it. The optimisers' own files refer to its keys."""
+    """A task in the form that Hydra instantiates. The optimisers' files refer to its keys."""
     space, landscape = configuration_space(evaluator), ledger_of(evaluator).landscape
     fidelities = tasks.FidelitySpace()
     if early_stops:
         first, *_, last = evaluator.checkpoints
         fidelities = tasks.FidelitySpace(True, "epoch", first, last)
     trials = tasks.OptimizationResources(n_trials=evaluator.budget // landscape.evaluation_cost)
+    # CARP-S takes several objectives, although its annotation allows only one.
+    outputs = tasks.OutputSpace(len(objectives), cast(Any, objectives))
     metadata = tasks.TaskMetadata(
         has_constraints=False,
         domain="NAS",
@@ -155,11 +157,7 @@ def _task(
             "objectives": list(objectives),
         },
         "input_space": to_hydra.get_dict_input_space(tasks.InputSpace(space, fidelities)),
-        "output_space": to_hydra.get_dict_output_space(
-            tasks.OutputSpace(
-                len(objectives), cast(Any, objectives)
-            )  # It is typed as a tuple of one.
-        ),
+        "output_space": to_hydra.get_dict_output_space(outputs),
         "optimization_resources": to_hydra.get_dict_opt_resources(trials),
         "metadata": to_hydra.get_dict_metadata(metadata),
     }

@@ -35,7 +35,7 @@ class Outcome:
 
 
 class Objective:
-    """It keeps no state, so that threads and processes can share it."""
+    """Gives a trial's outcome. It keeps no state, so that threads and processes can share it."""
 
     def __init__(self, table: Source, setup: str, replicate: int) -> None:
         bench = table if isinstance(table, Benchmark) else load(table)
@@ -45,7 +45,7 @@ class Objective:
                 "nasnoise_bench.search.adapters, or export the results for Syne Tune."
             )
         self.bench = bench
-        # It describes the space to the adapters, and never pays for anything.
+        # This evaluator only describes the space to the adapters, and never pays for anything.
         self.evaluator = bench.evaluator(setup, replicate)
         self._landscape = ledger_of(self.evaluator).landscape
 

@@ -42,6 +42,7 @@ class Leaderboard(Standings):
         rows: By searcher, task and budget: `regret`, `test_regret` and `overtuning`, each with its
             interval, and the mean `rank`.
         tests: Each pair of searchers at each budget. `advantage` is how much less regret `a` has.
+            `p` is corrected within its budget, and `p_all_budgets` over all budgets.
         runs: Each run's answer at each budget, and its `source`: new, reused, shipped or recorded.
         searchers: By name, each one's `algorithm`, `setup`, `options` and `file`.
         own: The names of your own searchers.

@@ -46,6 +46,7 @@ class Field:
         bench = next(iter(budgets)).bench
         self.origins = {e.name: e.origin(e.setup or bench.setup_for(e.searcher)) for e in entrants}
         self._answers: dict[OpenTask, list[pd.DataFrame]] = defaultdict(list)
+        self._outside: list[str] = []  # other libraries' optimisers, with their versions
 
         whole = [task for task in budgets if task.basis == TABLE]
         current = {task: self._current_shipped_runs(task) for task in whole}
@@ -55,7 +56,10 @@ class Field:
             if entrant.built_in and (found := self._shipped_on_all(entrant, current, runs))
         }
         joined = [entrant.name for entrant in entrants if not entrant.asked_for]
-        covered = len(whole) == len(budgets) and self._shipped and self._shipped.keys() >= {*joined}
+        # Where the tables ship runs, the time that this saves goes into more runs of the rest.
+        ships = all(current.get(task) for task in budgets)
+        has_own = not all(entrant.built_in for entrant in entrants)
+        covered = ships and (has_own or self._shipped) and self._shipped.keys() >= {*joined}
         live = any(task.basis == TRAIN for task in budgets)
         self.runs = runs or (LIVE_RUNS if live else RUNS_BESIDE_SHIPPED if covered else RUNS)
         self._most_shipped = None if covered and runs is None else self.runs
@@ -78,7 +82,7 @@ class Field:
             if progress:
                 progress(spent + trainings, total)
 
-        # The first entrant shows its own faults at once.
+        # A broken file is refused before any long run. The first entrant's file loads next anyway.
         for entrant in [e for e in self.entrants if lacking[e.name]][1:]:
             check_loads(entrant.searcher)
         for entrant in self.entrants:
@@ -116,7 +120,7 @@ class Field:
         for task, budgets in self.budgets.items():
             seed = task.seed(self.seed)
             whole = Step(task.bench, searcher, setup, budgets, self.runs, seed, task.fallback)
-            if shipped := self._shipped.get(entrant.name, {}).get(task):
+            if task in (shipped := self._shipped.get(entrant.name, {})):
                 yield _Turn(task, whole, self._shipped_rows(task, shipped), SHIPPED)
                 continue
             # Live steps are not stored, since the table itself keeps their trainings.
@@ -145,7 +149,7 @@ class Field:
     def _shipped_on_all(
         self, entrant: Entrant, current: Mapping[OpenTask, list[ShippedRuns]], runs: int | None
     ) -> dict[OpenTask, ShippedRuns]:
-        """On all whole tables or on none, so that it has equally many runs on each."""
+        """The entrant's shipped runs by task, or none unless every exhaustive table has them."""
         found = {
             task: shipped
             for task, candidates in current.items()
@@ -164,9 +168,10 @@ class Field:
                 return {}
         return found
 
-    def _shipped_rows(self, task: OpenTask, shipped: ShippedRuns) -> pd.DataFrame:
-        runs = min(shipped.runs, self._most_shipped or shipped.runs)
-        return shipped.rows(task, self.budgets[task], runs)
+    def _shipped_rows(self, task: OpenTask, own: Mapping[OpenTask, ShippedRuns]) -> pd.DataFrame:
+        """A searcher has equally many runs on each task, even if some table ships more."""
+        runs = min(shipped.runs for shipped in own.values())
+        return own[task].rows(task, self.budgets[task], min(runs, self._most_shipped or runs))
 
     def _add_outside_searchers(self, current: Mapping[OpenTask, list[ShippedRuns]]) -> None:
         """Other libraries' optimisers join at the budgets for which every table ships them."""
@@ -177,10 +182,18 @@ class Field:
                     by_name[shipped.name][task] = shipped
         for name, own in by_name.items():
             budgets = set.intersection(*({*s.budgets} & {*self.budgets[t]} for t, s in own.items()))
-            if len(own) == len(current) and budgets:
+            (origin, library), *others = {(s.origin, s.library) for s in own.values()}
+            if len(own) < len(current) or others:
+                self.notes.append(
+                    f"{name} is left out, since not all tasks ship its runs with the same settings "
+                    "and version."
+                )
+            elif budgets:
                 name += " (shipped)" * (name in self.origins)
-                for task, shipped in own.items():
-                    self.origins[name], rows = shipped.origin, self._shipped_rows(task, shipped)
+                self.origins[name] = origin
+                self._outside.append(f"{name} ({library})" if library else name)
+                for task in own:
+                    rows = self._shipped_rows(task, own)
                     self._add(name, task, rows[rows["budget"].isin(budgets)], SHIPPED)
 
     def _add_recorded(self, task: OpenTask) -> None:
@@ -215,12 +228,12 @@ class Field:
                 )
         if reused:
             yield f"Reused the stored runs of {', '.join(reused)}."
-        if self._shipped:
-            yield f"The runs of {', '.join(self._shipped)} are shipped with the tables."
+        if shipped := [*self._shipped, *self._outside]:
+            yield f"The runs of {', '.join(shipped)} are shipped with the tables."
 
 
 def _check_answered(name: str, turn: _Turn, rows: pd.DataFrame) -> None:
-    """A mean over only the runs that answered could not be set beside the others."""
+    """Every run must answer, since a mean over only some could not be compared with others."""
     for budget in turn.step.budgets:
         if (rows["budget"] == budget).sum() < turn.step.runs:
             raise InputError(

@@ -1,7 +1,7 @@
 """Regret by budget, and the critical-difference diagram."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations, cycle
 
 import numpy as np
@@ -21,12 +21,23 @@ _COLOURS = style.RED, style.BLUE, style.GREEN, style.PINK, style.ORANGE, style.S
 _MARKERS = "os^Dv<"  # One fewer than the colours, so that the first 42 pairs of them differ.
 
 
+class _ChartDrawnOnce(Chart):
+    """The page and the SVG file share one drawing, since drawing is slow."""
+
+    def render(self, kind: str = "svg") -> bytes:
+        return self._svg if kind == "svg" else super().render(kind)
+
+    @cached_property
+    def _svg(self) -> bytes:
+        return super().render("svg")
+
+
 def regret_chart(view: View, name: str, chosen: Sequence[str]) -> Chart:
     caption = f"The table's regrets on {view.subject}. A band is a 95% interval."
     labels = plot_names(_plotted(view, chosen), 30, 1)
     legend_rows = (len(labels) + 1) // _legend_columns(labels) + 1
     plot = partial(plot_regret, view=view, chosen=chosen)
-    return Chart(name, plot, caption, (_WIDTH, 3.0 + 0.17 * legend_rows))
+    return _ChartDrawnOnce(name, plot, caption, (_WIDTH, 3.0 + 0.17 * legend_rows))
 
 
 def ranks_chart(view: View, name: str, chosen: Sequence[str]) -> Chart:
@@ -36,7 +47,7 @@ def ranks_chart(view: View, name: str, chosen: Sequence[str]) -> Chart:
     )
     count = len(_ranks(view, view.budgets[-1], chosen))
     plot = partial(plot_ranks, view=view, budget=None, chosen=chosen)
-    return Chart(name, plot, caption, (_WIDTH, 1.0 + 0.16 * count))
+    return _ChartDrawnOnce(name, plot, caption, (_WIDTH, 1.0 + 0.16 * count))
 
 
 def plot_regret(ax: Axes, view: View, chosen: Sequence[str] = ()) -> None:

@@ -57,8 +57,8 @@ def leaderboard(
         tasks: Tables, by name or folder, in place of a suite.
         budgets: Trainings a run. By default 25 to 750, and to 1,500 on `joint`; T to 8T where a
             surrogate answers, and T to 4T with live training.
-        runs: Runs of each searcher on each task at each budget. By default 150 beside all the
-            shipped runs, 30 if the tables ship none, and 6 with live training.
+        runs: Runs of each searcher on each task at each budget. By default 150 if the tables
+            ship runs, 30 if the built-in searchers must run too, and 6 with live training.
         seed: Seeds the searchers. The shipped runs have the seed 0.
         output: A folder for the results, the page, the plots and the tables. The runs of built-in
             searchers that it already holds are not repeated.

@@ -94,7 +94,7 @@ def constant_rows(task: OpenTask, arch: str, runs: pd.DataFrame) -> pd.DataFrame
 
 
 def _of_table(task: OpenTask, runs: pd.DataFrame) -> tuple[pd.DataFrame, float, float | None]:
-    scores = regret.partition_scores(task.bench, task.bench.space.architectures)
+    scores = task.whole_space
     best = regret.best_hidden_scores(runs, scores)
     hidden = scores[:, regret.HIDDEN_PARTITIONS[best.index]]  # by configuration and landscape
     independent = hidden.mean(axis=2)
@@ -143,5 +143,5 @@ def _test_regret(task: OpenTask, runs: pd.DataFrame) -> NDArray:
 
 
 def _lead_over_median(scores: NDArray) -> float:
-    """Of the best configuration, as a mean over the landscapes, which are the columns."""
+    """How far the best score lies above the median one, on average. A column is a landscape."""
     return float((scores.max(axis=0) - np.median(scores, axis=0)).mean())

@@ -22,7 +22,7 @@ ESTIMATES = "regret", "test_regret", "overtuning"  # the figures of `rows` that 
 
 _TEST_COLUMNS = [
     *("a", "b", "task", "basis", "budget"),
-    *("advantage", "advantage_low", "advantage_high", "p", "p_uncorrected"),
+    *("advantage", "advantage_low", "advantage_high", "p", "p_all_budgets", "p_uncorrected"),
 ]
 
 Means = dict[str, dict[Place, NDArray]]  # by searcher: the mean on each landscape, and its parts
@@ -77,8 +77,8 @@ def standings(
             for row in _figures(at_budget, ranked):
                 raw = {"raw_regret": scale * row["regret"]}
                 means.append({"searcher": row["searcher"]} | labels | row | raw)
-            if name == ALL or basis != TABLE:
-                tests += [labels | test for test in paired_tests(at_budget, own)]
+        if name == ALL or basis != TABLE:
+            tests += [{"task": name, "basis": basis} | test for test in paired_tests(rows, own)]
     order = [name for name, *_ in groups]
     means.sort(key=lambda row: (order.index(row["task"]), names.index(row["searcher"])))
     answered = pd.concat(runs, ignore_index=True)
@@ -100,24 +100,33 @@ def standings(
 
 
 def paired_tests(rows: pd.DataFrame, own: Sequence[str]) -> list[dict]:
-    """Every pair at one budget. A user's searcher is corrected for its own tests alone.
+    """Every pair at each budget. `p` is corrected within its budget, `p_all_budgets` over all."""
+    tests = list[dict]()
+    for budget, at_budget in rows.groupby("budget"):
+        regrets, first = _landscape_means(at_budget, "regret"), len(tests)
+        for (a, ours), (b, theirs) in combinations(regrets.items(), 2):
+            lead = mean_over_places({place: theirs[place] - ours[place] for place in ours}, True)
+            assert lead  # Each task has two landscapes or more.
+            test = {"a": a, "b": b, "budget": int(budget), "p_uncorrected": lead.p_value}
+            tests.append(test | _columns("advantage", lead.estimate))
+        _add_corrected("p", tests[first:], own)
+    _add_corrected("p_all_budgets", tests, own)
+    return tests
 
-    The pairs without one are corrected together. A pair of two takes the larger of its two p.
+
+def _add_corrected(name: str, tests: Sequence[dict], own: Sequence[str]) -> None:
+    """A user's searcher is corrected for its own tests alone, and the other pairs together.
+
+    A test between two of the user's searchers takes the larger of its two corrected values.
     """
-    regrets, tests = _landscape_means(rows, "regret"), list[dict]()
     families = defaultdict(list)
-    for (a, ours), (b, theirs) in combinations(regrets.items(), 2):
-        lead = mean_over_places({place: theirs[place] - ours[place] for place in ours}, True)
-        assert lead  # Each task has two landscapes or more.
-        test: dict = {"a": a, "b": b, "p": 0.0, "p_uncorrected": lead.p_value}
-        tests.append(test | _columns("advantage", lead.estimate))
-        for family in {a, b}.intersection(own) or [None]:
-            families[family].append(tests[-1])
+    for test in tests:
+        for family in {test["a"], test["b"]}.intersection(own) or [None]:
+            families[family].append(test)
     for members in families.values():
         corrected = holm(np.array([test["p_uncorrected"] for test in members]))
         for test, p in zip(members, corrected, strict=True):
-            test["p"] = max(test["p"], float(p))
-    return tests
+            test[name] = max(test.get(name, 0.0), float(p))
 
 
 def _figures(rows: pd.DataFrame, ranked: pd.Index) -> Iterator[dict]:
@@ -150,7 +159,7 @@ def _figures(rows: pd.DataFrame, ranked: pd.Index) -> Iterator[dict]:
 
 
 def _landscape_means(rows: pd.DataFrame, score: str) -> Means:
-    """Without the searchers of which some run lacks the score."""
+    """A searcher is left out if any of its runs lacks the score."""
     columns = [score, *parts_of(score)]
     groups = rows.groupby(["searcher", "task", "landscape"], observed=True)
     means = groups[columns].mean()

@@ -5,15 +5,18 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from nasnoise_bench.arguments import MAX_SEED
 from nasnoise_bench.benchmark import Benchmark, TableBenchmark, load
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.experiments.answers import HiddenScores
+from nasnoise_bench.experiments.regret import partition_scores
 from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import BUDGET_UNIT
 from nasnoise_bench.store import shipped_names
 from nasnoise_bench.store.known_scans import recall_scans
-from nasnoise_bench.store.summary import summarise
 
 ALL = "all"
 # Where a task's scores come from. Only the tasks of whole tables are pooled as "all".
@@ -48,12 +51,17 @@ class OpenTask:
         self.bench, self.name = bench, bench.name
         self.fallback = fallback or bench.default_fallback
         self.basis = None if self.fallback == "error" else self.fallback
-        if bench.space.enumerable and summarise(bench.table).exhaustive:
+        if bench.space.enumerable and not np.isnan(self.whole_space).any():
             self.basis, self.fallback = TABLE, "error"
 
     @property
     def hashes(self) -> tuple[str, str | None]:
         return self.bench.content_hash(self.fallback), self.bench.surrogate_hash(self.fallback)
+
+    @cached_property
+    def whole_space(self) -> NDArray:
+        """The mean of each configuration on each partition, or NaN where a training is missing."""
+        return partition_scores(self.bench, self.bench.space.architectures)
 
     @cached_property
     def hidden(self) -> HiddenScores:

@@ -10,6 +10,8 @@ from math import isnan
 from string import ascii_lowercase
 from typing import Any
 
+import pandas as pd
+
 from nasnoise_bench.leaderboards.standings import Standings
 from nasnoise_bench.leaderboards.tasks import ALL, SURROGATE, TABLE, TRAIN
 from nasnoise_bench.leaderboards.views import FLOOR, LEVEL, View, printable, views
@@ -146,26 +148,35 @@ def tested(view: View) -> Sequence[str]:
 
 
 def findings(view: View) -> Iterator[str]:
-    """For each tested searcher, its clear wins and losses at every budget."""
+    """For each tested searcher, its wins and losses at every budget, and then over all of them.
+
+    Each further budget is another chance of a false alarm, so the verdict is corrected for them.
+    """
     for name in tested(view):
         leads = view.leads(name)
-        clear = leads[leads["p"] < LEVEL]
-        wins, losses = clear[clear["advantage"] > 0], clear[clear["advantage"] < 0]
-        winners = [rival for rival in view.names if rival in set(losses["rival"])]
-        text = (
-            f"{name} clearly beats {wins['rival'].nunique()} of "
-            f"{counted(leads['rival'].nunique(), 'rival')}, and clearly loses to {len(winners)}"
-            + f" ({', '.join(winners)})"
-            * bool(winners)
-        )
+        wins, losses = leads[leads["advantage"] > 0], leads[leads["advantage"] < 0]
+        beaten, winners = (_rivals(view, side, "p_all_budgets") for side in (wins, losses))
+        verdict = f"clearly beats {len(beaten)} of {counted(leads['rival'].nunique(), 'rival')}, "
+        verdict += f"and clearly loses to {len(winners)}"
+        verdict += f" ({', '.join(winners)})" * bool(winners)
         if len(view.budgets) == 1:
-            yield f"At {view.budgets[0]:,} trainings, {text}."
+            yield f"At {view.budgets[0]:,} trainings, {name} {verdict}."
             continue
-        tallies = (
-            f"{(wins['budget'] == b).sum()} and {(losses['budget'] == b).sum()} at {b:,}"
-            for b in view.budgets
+        won, lost = (side.loc[side["p"] < LEVEL, "budget"] for side in (wins, losses))
+        tallies = (f"{(won == b).sum()} and {(lost == b).sum()} at {b:,}" for b in view.budgets)
+        doubtful = [rival for rival in _rivals(view, losses, "p") if rival not in winners]
+        yield (
+            f"Within single budgets, the wins and losses of {name} are {', '.join(tallies)}. "
+            f"After correction for all {len(view.budgets)} budgets, it {verdict}."
+            + f" Its losses to {', '.join(doubtful)} may be chance."
+            * bool(doubtful)
         )
-        yield f"At one budget or more, {text}. Its wins and losses are {', '.join(tallies)}."
+
+
+def _rivals(view: View, leads: pd.DataFrame, p: str) -> list[str]:
+    """Those with a test in which that p-value is significant, best first."""
+    found = set(leads.loc[leads[p] < LEVEL, "rival"])
+    return [rival for rival in view.names if rival in found]
 
 
 def provenance(board: Standings) -> str:
@@ -181,7 +192,7 @@ def provenance(board: Standings) -> str:
 
 
 def stands_alone(view: View) -> bool:
-    """Whether it is no part of "all", and so gets every table."""
+    """Whether it has tests and tables of its own. An exhaustive task has them only in "all"."""
     return view.name == ALL or view.basis != TABLE
 
 

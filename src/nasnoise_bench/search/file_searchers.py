@@ -26,7 +26,7 @@ from nasnoise_bench.search.user_functions import load_searcher, locate_function
 
 Job = Callable[[Searcher, Progress], Any]  # picklable; it gets the searcher once that is loaded
 
-# Also with one worker, so that the number of workers changes no sum of a numerical library.
+# Numerical libraries get one thread however many workers there are, since threads change sums.
 _THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 # A searcher that goes through a set of strings would take another path in each process.
 _DEFAULT_ENVIRONMENT = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONHASHSEED": "0"}
@@ -100,7 +100,7 @@ def check_loads(searcher: Searcher) -> None:
 
 
 class _Pool:
-    """loky's, which works on Windows and never runs the caller's script again."""
+    """Worker processes from loky, which works on Windows and never reruns the caller's script."""
 
     def __init__(self, folder: Path, workers: int) -> None:
         from joblib.externals import loky

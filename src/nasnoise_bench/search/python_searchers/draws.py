@@ -7,8 +7,8 @@ from nasnoise_bench.evaluator import Evaluator
 
 Genotype = tuple[int, ...]
 
-# Draws in vain for each architecture seen, until the space counts as exhausted. If one is left, and
-# as likely as the others, the chance to miss it is e^-20.
+# The space counts as exhausted after this many fruitless draws for each configuration seen. If one
+# configuration is left, and as likely as the others, the chance to miss it is e^-20.
 _PATIENCE = 20
 
 
@@ -18,11 +18,11 @@ class Draws:
         self._seen: set[str | None] = {None}  # None names what imported results lack.
 
     def below(self, count: int) -> int:
-        # Python promises the sequence of no other method.
+        # Only `random()` is promised to give the same sequence in every version of Python.
         return int(self._random.random() * count)
 
     def replicates(self) -> tuple[int, ...]:
-        """Those of the run, in turn from a random one."""
+        """The run's replicates, rotated to start at a random one."""
         replicates = self._evaluator.replicates
         first = self.below(len(replicates))
         return replicates[first:] + replicates[:first]
