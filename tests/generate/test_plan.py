@@ -165,6 +165,8 @@ def test_a_plan_saved_on_windows_reads_the_same(read, tmp_path):
         ('space = "core"\n[part]\nname = "a"', r"\[\[part\]\]"),
         ('space = "core"\npart = [1]', r"\[\[part\]\]"),
         (HEAD, "either archs or from"),
+        (HEAD.replace('"a"', '"baseline"') + 'archs = ["dV-uV"]', "another name"),
+        (HEAD + 'archs = ["dV-uV"]\nsample = "baseline"', "another name"),
         (HEAD + 'archs = "all"\npartition = 0', "part 1: There is no key 'partition'"),
         (HEAD + 'archs = "all"\ncount = true', "whole number"),
         (HEAD + 'archs = "all"\ncount = 9999', "2275"),

@@ -42,6 +42,18 @@ def test_rows_for_a_shipped_table_go_to_the_users_store(empty, scans, monkeypatc
     assert from_arrow(open_table("toy", user_rows=True).read()) == rows
 
 
+def test_configurations_never_join_the_sample_of_baselines(empty, scans):
+    with pytest.raises(InputError, match="another name"):
+        Trainer(empty, scans, sample="baseline")
+
+
+def test_a_replicate_of_the_wrong_form_is_explained(empty, scans):
+    with Trainer(empty, scans, workers=1) as trainer:
+        for wrong in 0, (0, 1), "01234":
+            with pytest.raises(InputError, match="setup_cells"):
+                trainer.train([("dV-uV", wrong)])
+
+
 def test_a_failure_is_raised_after_the_others_are_stored(empty, scans, faults):
     jobs = [(arch, Replicate.standard(0)) for arch in ("dV-uV", "dR-uV")]
     with Trainer(empty, scans, workers=1) as trainer:

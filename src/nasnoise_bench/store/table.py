@@ -298,6 +298,15 @@ def check_sample_name(sample: str) -> None:
         )
 
 
+def check_sample_of_configurations(sample: str) -> None:
+    check_sample_name(sample)
+    if sample == BASELINES:
+        raise InputError(
+            f"The sample {BASELINES!r} marks networks from outside the space, which studies and "
+            "surrogates leave out. Give these configurations another name, such as 'reference'."
+        )
+
+
 def _doubles(column: pa.ChunkedArray) -> bytes:
     """Little-endian doubles, with -1 for null. Unlike `to_numpy`, this does not import pandas."""
     import numpy as np

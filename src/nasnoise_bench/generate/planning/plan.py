@@ -108,7 +108,13 @@ def crossed(space: Space, archs: Iterable[Point]) -> tuple[str, ...]:
 
 
 def check_replicate(replicate: Sequence[int]) -> Replicate:
-    checked = Replicate(*map(index, replicate))
+    try:
+        checked = Replicate(*map(index, replicate))
+    except TypeError:
+        raise InputError(
+            f"{repr(replicate)[:60]} is not a replicate. Give a partition, a fold and three seeds, "
+            "as replicates.setup_cells returns them."
+        ) from None
     if not (min(checked) >= 0 and max(checked) <= MAX_INDEX and checked.fold < FOLDS):
         raise InputError(
             f"There is no {checked}. Folds go from 0 to {FOLDS - 1}, the others to {MAX_INDEX}."

@@ -20,7 +20,7 @@ from nasnoise_bench.space import Space, get_space
 from nasnoise_bench.store import RowDetail
 from nasnoise_bench.store.locations import shipped_folder
 from nasnoise_bench.store.rows import MAX_INDEX
-from nasnoise_bench.store.table import BASELINES, check_sample_name
+from nasnoise_bench.store.table import BASELINES, check_sample_name, check_sample_of_configurations
 from nasnoise_bench.training.baselines import built_in
 from nasnoise_bench.training.toml_text import parse_toml
 
@@ -143,9 +143,10 @@ def _part(entry: Any, space: Space, earlier: Mapping[str, Part]) -> Part:
     name, sample = entry["name"], entry.get("sample", entry["name"])
     if name in earlier:
         raise InputError(f"An earlier part is named {name!r} too. Rename one.")
-    check_sample_name(sample)
     if "baselines" in entry:
+        check_sample_name(name)
         return _baseline_part(entry)
+    check_sample_of_configurations(sample)
     if not space.enumerable and not entry.get("spread"):  # Before the draw, which takes long.
         plan.check_size(entry.get("count", 0) * len(_replicates(entry)))
     archs = _archs(entry, space, earlier)
