@@ -1,4 +1,4 @@
-"""Results from wherever they are."""
+"""Loads results from a table, an imported folder or a user's files."""
 
 import os
 import re

@@ -55,7 +55,7 @@ _MEANINGS = {
 
 
 def write_croissant(results: Results, path: Path) -> list[Path]:
-    """`path` is a folder, or a .json file that gets the data beside it."""
+    """Writes into the folder `path`, or writes the .json file `path` with the data beside it."""
     if path.suffix.lower() in (".json", ".jsonld"):
         data = data_beside(path)
         is_own = has_keys("conformsTo", "recordSet")

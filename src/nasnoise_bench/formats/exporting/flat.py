@@ -1,4 +1,4 @@
-"""One row a run: as a frame, as CSV and as Parquet."""
+"""Results with one row for each run: as a frame, as CSV and as Parquet."""
 
 import csv
 import re
@@ -60,7 +60,7 @@ def write_parquet(results: Results, path: Path) -> list[Path]:
 
 
 def _is_csv(path: Path) -> bool:
-    """By its name, or else by the first word of our header."""
+    """Whether a file is CSV, judged by its name, or else by how an export's header begins."""
     if re.search(r"\.[ct]sv(\.(gz|bz2|xz|zip|zst))?$", path.name.lower()):
         return fits_its_name(path)
     with path.open("rb") as file:
@@ -68,7 +68,7 @@ def _is_csv(path: Path) -> bool:
 
 
 def _is_exported_parquet(path: Path) -> bool:
-    """Searches, studies and imported folders keep Parquet files too."""
+    """Whether an export wrote this file, and not a search, a study or an import."""
     try:
         with path.open("rb") as file:
             return pq.read_schema(file).metadata == _MARK

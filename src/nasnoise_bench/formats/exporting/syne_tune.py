@@ -58,10 +58,10 @@ def write_blackbox(results: Results, folder: Path) -> list[Path]:
 def _write_tabular(
     rows: pd.DataFrame, settings: pd.DataFrame, metadata: dict[str, Any], parent: Path
 ) -> None:
-    """It has a folder of its own, since a table's variables and fidelities are others there."""
+    """Writes the BlackboxTabular in its own folder, as its variables and fidelities may differ."""
     folder, steps = parent / SIMULATOR, rows["step"]
     if replicates := write_arrays(rows, settings, metadata["objectives_names"], folder):
-        # It asks its fidelity for an upper bound, which a list of values lacks.
+        # Syne Tune asks the fidelity for an upper bound, which a list of values lacks.
         fidelity = {
             "domain_cls": "Float" if steps.dtype.kind == "f" else "Integer",
             "domain_kwargs": {"lower": steps.min().item(), "upper": steps.max().item()},
@@ -91,7 +91,7 @@ def _of_table(results: Results, part: str) -> pd.DataFrame | None:
 
 
 def _evaluations(results: Results, left_out: list[str]) -> pd.DataFrame:
-    """`replicate` numbers the combinations of split and seed. Failed runs are left out."""
+    """The rows to export, without failed runs. `replicate` numbers each split and seed pair."""
     rows = results.frame
     if results.measurements is not None:
         measured = results.measurements.select_dtypes("number").dropna(axis=1, how="all")
@@ -120,17 +120,18 @@ def _evaluations(results: Results, left_out: list[str]) -> pd.DataFrame:
 def _at_checkpoints(
     runs: pd.DataFrame, curves: pd.DataFrame, checkpoints: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """As an evaluator answers: the curve before the end, and at the end the training's score.
+    """A row for each run and checkpoint, with the score that an evaluator would give there.
 
-    The curve's own last value is taken before the weights are averaged. A checkpoint costs its
-    share of the seconds, and lacks what is measured only at the end.
+    The last row has the training's score, since the curve's last value is taken before the weights
+    are averaged. An earlier row costs its share of the seconds, and lacks what is measured only at
+    the end.
     """
     whole = (curves if checkpoints is None else checkpoints)["step"].max()
     costs = [name for name in _COSTS if name in runs]
     key = [name for name in curves if name not in ("step", "score")]
     kept = runs[[*key, "replicate", "metric_score", *costs]]
     early = curves[curves["step"] < whole].merge(kept, on=key)
-    # A training that has diverged would end with its final score wherever it stopped.
+    # Where a diverged training's curve has no value, its final score stands in.
     early["metric_score"] = early.pop("score").fillna(early["metric_score"])
     for name in early.columns.intersection(_TIMES):
         early[name] *= early["step"] / whole
@@ -139,7 +140,7 @@ def _at_checkpoints(
 
 
 def _settings(results: Results, left_out: list[str]) -> pd.DataFrame:
-    """The variables, or the name where they do not tell all configurations apart."""
+    """Each configuration's variables, or its name if the variables do not tell all apart."""
     variables = None if results.variables is None else results.variables.drop(index=left_out)
     if variables is None or variables.duplicated().any():
         names = results.frame["config"][~results.frame["config"].isin(left_out)].unique()
@@ -148,7 +149,7 @@ def _settings(results: Results, left_out: list[str]) -> pd.DataFrame:
 
 
 def _numbers_as_such(column: pd.Series) -> pd.Series:
-    """Text stays categorical, which keeps the order that an evaluator has."""
+    """Converts a column of numbers. Text stays categorical, to keep an evaluator's order."""
     return typed if is_numeric(typed := _typed(column)) else column
 
 
@@ -161,7 +162,7 @@ def _typed(column: pd.Series) -> pd.Series:
 
 
 def _space(columns: pd.DataFrame) -> dict[str, Any]:
-    """Numbers have an order."""
+    """Syne Tune's description of a space, in which a column of numbers is ordinal."""
     values = {name: column.sort_values().unique().tolist() for name, column in columns.items()}
     return {
         name: {

@@ -11,10 +11,10 @@ MAX_VALUES = 50_000_000
 def write_arrays(
     rows: pd.DataFrame, settings: pd.DataFrame, objectives: list[str], folder: Path
 ) -> list[int]:
-    """Returns the replicates that the seeds stand for: none if the array would be too large.
+    """Writes the arrays and returns each seed's replicate, or [] if they would be too large.
 
-    The simulator draws any seed for any configuration. So the array holds the configurations of
-    the commonest replicate, on the replicates that all of them have.
+    The simulator draws any seed for any configuration. So the array holds the configurations of the
+    commonest replicate, on the replicates that all of them have.
     """
     runs = rows[["config", "replicate"]].drop_duplicates()
     commonest = runs["replicate"].value_counts().sort_index().idxmax()

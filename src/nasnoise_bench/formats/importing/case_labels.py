@@ -40,7 +40,7 @@ def with_labels(
 
 
 def _spelt_alike(rows: pd.DataFrame, name: str, remarks: Remarks) -> pd.DataFrame:
-    """unet/007.nii.gz, vit/007.nii.gz and 7 are one case, unless a run has two of them."""
+    """Merges spellings such as unet/007.nii.gz, vit/007.nii.gz and 7, unless a run has two."""
     codes, spellings = pd.factorize(rows[name])
     plain = [case_of_path(text) for text in spellings.tolist()]
     folded = [text.lstrip("0") if text.isdecimal() else text.casefold() for text in plain]
@@ -73,7 +73,10 @@ def _taken(texts: list[str], codes: np.ndarray, like: pd.Series) -> pd.Series:
 
 
 def _background(rows: pd.DataFrame, names: list[str], minimize: bool) -> str | None:
-    """Some tools number the first foreground class 0. A background is the easiest class by far."""
+    """The class that is the background, if any.
+
+    Some tools number the first foreground class 0, so class 0 must also be the easiest by far.
+    """
     named = [name for name in names if name.casefold() in ("background", "bg")]
     if named or "0" not in names or len(names) == 1:
         return next(iter(named), None)

@@ -1,4 +1,4 @@
-"""Means over cases that can be set against each other."""
+"""Each run's mean over its cases, computed so that runs can be compared."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ from nasnoise_bench.wording import PATH_WIDTH, counted, listed
 
 # Two runs are on one split if the larger has this share of the smaller one's cases.
 _SAME_SPLIT = 0.75
-_MAX_COMPARED = 200  # sets of cases that are compared in pairs
+# With more distinct sets of cases than this, comparing them in pairs takes too long.
+_MAX_COMPARED = 200
 
 
 def numbered(rows: pd.DataFrame, names: list[str]) -> np.ndarray:
@@ -21,7 +22,7 @@ def numbered(rows: pd.DataFrame, names: list[str]) -> np.ndarray:
 
 
 def means(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    """Over the scores that are not NaN. An infinite score makes its mean infinite."""
+    """The mean score for each `key`, without NaN. An infinite score makes its mean infinite."""
     group, score = numbered(rows, key), rows["score"].to_numpy()
     first = np.unique(group, return_index=True)[1]
     found = rows[key].iloc[first].reset_index(drop=True)
@@ -31,7 +32,7 @@ def means(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
 def with_failures_at_worst(
     rows: pd.DataFrame, key: list[str], minimize: bool, remarks: Remarks
 ) -> pd.DataFrame:
-    """As the statistics over cases count them. A run without any score stays failed."""
+    """Gives failed cases the worst score, as the statistics do. A run with no score keeps NaN."""
     given = rows["score"].to_numpy()
     if (finite := np.isfinite(given)).all():
         return rows
@@ -145,7 +146,7 @@ def _layouts(rows: pd.DataFrame, key: list[str]) -> np.ndarray:
     kind = pd.factorize(np.array([found.tobytes() for found in held], dtype=object))[0]
     examples = [held[position] for position in np.unique(kind, return_index=True)[1]]
     if len(examples) > _MAX_COMPARED:
-        # Either all runs lack a few cases at random, or each has a split of its own.
+        # There are this many if runs lack a few cases at random, or each has a split of its own.
         everything = np.bincount(items) > len(held) / 2
         fits = np.array([_fits(found, everything, split_of_item) for found in examples])
         return np.where(fits & everything.any(), 0, np.arange(1, len(examples) + 1))[kind][unit]

@@ -9,7 +9,7 @@ from nasnoise_bench.wording import listed
 
 
 def matching(columns: Sequence[str], wanted: str) -> list[str]:
-    """By the exact name; else by a pattern such as edge*; else by the words, in any case."""
+    """The columns that `wanted` names exactly, as a pattern such as edge*, or by its words."""
     if wanted in columns:
         return [wanted]
     if "*" in wanted:

@@ -35,7 +35,10 @@ def config_names(settings: pd.DataFrame) -> pd.Series:
 
 
 def spelt_alike(setting: pd.Series) -> pd.Series:
-    """0.001 and 1e-3 are one setting. Versions 1.1 and 1.10 are two, and so are keys 01 and 1."""
+    """Gives equal numbers, such as 0.001 and 1e-3, one spelling.
+
+    Versions 1.1 and 1.10 stay apart, and so do the names 01 and 1.
+    """
     name = str(setting.name)
     if is_numeric(setting) or kind_of(name) in (Kind.CONFIG, Kind.ID) or "version" in words(name):
         return setting
@@ -48,7 +51,7 @@ def spelt_alike(setting: pd.Series) -> pd.Series:
 
 
 def with_one_spelling(rows: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
-    """UNet and unet are one configuration, unless both have a row for the same replicate."""
+    """Merges names such as UNet and unet, unless both have a row for the same replicate."""
     codes, names = pd.factorize(rows["config"])
     plain = pc.utf8_normalize(as_arrow(pd.Series(names)), "NFKC")
     folded = pd.Series(pd.array(plain, dtype=TEXT)).str.lower().str.rstrip(".")
@@ -69,7 +72,7 @@ def with_one_spelling(rows: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
 
 
 def digit_variables(configs: pd.Series) -> pd.DataFrame | None:
-    """Keys such as 02012100, with one digit a variable. Running numbers are not such keys."""
+    """A variable for each digit of names such as 02012100. None for running numbers."""
     keys = pd.Series(configs.unique())
     width = len(keys[0])
     if not 1 < width <= _MAX_DIGITS or not keys.str.fullmatch(f"[0-9]{{{width}}}").all():

@@ -12,7 +12,7 @@ from nasnoise_bench.formats.importing.limits import MAX_ENTRIES, MAX_FOLDER_DEPT
 from nasnoise_bench.formats.importing.readers.unpacking import plain_name
 from nasnoise_bench.wording import PATH_WIDTH, listed
 
-# The first group that a folder has is read: beside tables, JSON tends to hold settings.
+# Only the first group that a folder has is read, since JSON beside tables tends to hold settings.
 _SUFFIXES = (
     (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", ".pq", ".zip"),
     (".json", ".jsonl", ".ndjson"),
@@ -44,7 +44,7 @@ _NNUNET_COPIES = re.compile(r"crossval_results_folds|cv_niftis_|postprocessed")
 
 
 def files_in(folder: Path, choices: Choices, remarks: Remarks) -> list[Path]:
-    """The files to read. All others are named, or counted by their ending."""
+    """The files to read. The remarks name all others, or count them by their ending."""
     everything = sorted(_walk(folder))
     files = [file for file in everything if _suffix(file) in _READ and file.name not in _SETTINGS]
     found = _of_nnunet(files, choices)
@@ -75,7 +75,7 @@ def files_in(folder: Path, choices: Choices, remarks: Remarks) -> list[Path]:
 
 
 def is_scored_on_training(file: Path) -> bool:
-    """nnU-Net validates fold_all, which version 1 calls all, on the cases that it trained on."""
+    """Whether a file is of nnU-Net's fold_all ("all" in version 1), scored on training cases."""
     validation = file.absolute().parent
     return validation.name.startswith("validation") and validation.parent.name in (
         "fold_all",
@@ -99,13 +99,13 @@ def _of_nnunet(files: list[Path], choices: Choices) -> list[Path]:
 
 
 def _suffix(file: Path) -> str:
-    """The ending of a compressed file's content. An archive's name need not show that."""
+    """The ending of a file's content, or .zip for an archive whose name does not show it."""
     suffix = plain_name(file).suffix.lower()
     return ".zip" if file.suffix.lower() == ".zip" and suffix not in _READ else suffix
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Every file that is not hidden, and in place of their files, the folders that we wrote."""
+    """Every file that is not hidden. A folder that we wrote is listed in place of its files."""
     seen, entries = set(), 0
     for place, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
         entries += len(folders) + len(names)
@@ -128,7 +128,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _raise(error: OSError) -> None:
-    """A folder that cannot be listed may hold a model."""
+    """Stops the walk, since a folder that cannot be listed may hold a model's results."""
     raise error
 
 

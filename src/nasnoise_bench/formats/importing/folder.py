@@ -70,7 +70,7 @@ def save_results(results: Results, folder: str | Path) -> None:
 def read_folder(
     folder: Path, minimize: bool | None, choices: Choices, as_before: bool | None
 ) -> Results:
-    """`choices` and `as_before` concern only the folders of earlier versions."""
+    """Reads an imported folder. `choices` and `as_before` apply only to an earlier version's."""
     results, notes = _read(folder, minimize)
     if notes is None or as_before:
         if choices != Choices():
@@ -87,7 +87,7 @@ def read_folder(
 
 
 def _read(folder: Path, minimize: bool | None) -> tuple[Results, list[str] | None]:
-    """The results, and the notes of their import unless that made today's checks."""
+    """The results, and the notes of their import. The notes are None if it made today's checks."""
     try:
         check_bytes((folder / INFO_FILE).stat().st_size, MAX_JSON_BYTES)
         info = json.loads((folder / INFO_FILE).read_bytes())
@@ -137,7 +137,7 @@ def _read(folder: Path, minimize: bool | None) -> tuple[Results, list[str] | Non
 
 
 def _stamp(frames: Iterable[pd.DataFrame]) -> str:
-    """Every file of a folder carries it, so that a file from another folder stands out."""
+    """A hash that every file of a folder carries, so that a file from another one stands out."""
     digest = hashlib.sha256()
     for frame in frames:
         digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())

@@ -1,4 +1,4 @@
-"""The largest results that are read."""
+"""Limits on the size of the results that are read."""
 
 from nasnoise_bench.errors import InputError
 

@@ -23,10 +23,10 @@ _OF_OVERLAPS = {"dice", "dsc", "iou", "jaccard", "score", "coefficient", "index"
 def long_form(
     sheet: Sheet, layout: Layout, choices: Choices, remarks: Remarks, only_config: str
 ) -> pd.DataFrame:
-    """`config`, a column for each role, `score`, and `row`, the position in the sheet.
+    """A row for each score: `config`, each role, `score`, and `row`, its position in the sheet.
 
-    `aside`, if there, marks the rows that were never meant to hold a score. `overlap`, if there,
-    is the Dice that stands beside a distance.
+    The optional column `aside` marks the rows that were never meant to hold a score. The optional
+    column `overlap` is the Dice that stands beside a distance.
     """
     columns = layout.scores.columns
     check_shape(len(sheet.frame) * len(columns), 1)
@@ -88,7 +88,10 @@ def long_form(
 def _without_runs_not_made(
     rows: pd.DataFrame, blank: np.ndarray, choices: Choices, remarks: Remarks
 ) -> pd.DataFrame:
-    """A wide file has blanks for failed runs, but also after a model's last seed."""
+    """Drops a wide file's blanks for runs that were never made, as after a model's last seed.
+
+    Blanks also stand for failed runs, so the user may have to say which is meant.
+    """
     if choices.failed == "none":
         return rows[~blank].reset_index(drop=True)
     if choices.failed is not None or not blank.any():
@@ -110,7 +113,7 @@ def _without_runs_not_made(
 
 
 def _overlap_beside(score: str, frame: pd.DataFrame) -> str | None:
-    """dice_liver for hd95_liver, and dice for hd95."""
+    """The overlap column that goes with a distance: dice_liver for hd95_liver, dice for hd95."""
     if not names_a_distance(score):
         return None
     overlaps = [name for name in frame if names_an_overlap(name)]
@@ -120,7 +123,7 @@ def _overlap_beside(score: str, frame: pd.DataFrame) -> str | None:
 
 
 def _scores(sheet: Sheet, names: list[str], choices: Choices, remarks: Remarks) -> np.ndarray:
-    """Of shape (rows, names)."""
+    """The scores as an array of shape (rows, names), with NaN for unfinished runs."""
     parsed = [numbers(sheet.frame[name], choices.decimal, sheet.usual_decimal) for name in names]
     scores = np.column_stack([values for values, _ in parsed])
     if any(percent for _, percent in parsed):
@@ -139,7 +142,7 @@ def _scores(sheet: Sheet, names: list[str], choices: Choices, remarks: Remarks) 
 
 
 def _summaries(frame: pd.DataFrame, layout: Layout, remarks: Remarks) -> np.ndarray:
-    """Rows with "mean" for a seed or "all" for a fold, as people put under each configuration."""
+    """Marks the summary rows, which have "mean" for a seed or "all" for a fold."""
     rows = np.zeros(len(frame), dtype=bool)
     for name in layout.roles.values():
         values = frame[name].unique().tolist()
@@ -158,7 +161,7 @@ def _placed(
 ) -> np.ndarray:
     """The rows that say which run they are. Only a row without a score may leave that open."""
     naming = layout.settings.naming
-    # One setting may be unset where another makes it idle, but a name may not.
+    # A setting may be blank where another makes it irrelevant, but a configuration's name may not.
     titles = naming if len(naming) == 1 and naming != layout.settings.variables else []
     unplaced = np.zeros(len(frame), dtype=bool)
     for name in [*titles, *layout.roles.values()]:

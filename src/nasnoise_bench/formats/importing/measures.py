@@ -24,7 +24,10 @@ _CLEAR_SKEW = 3  # standard errors
 
 
 def measure_of(score: str, frame: pd.DataFrame, choices: Choices, files: list[Path]) -> str:
-    """What the scores measure. Of a column "value", a column "metric" or hd95.csv says that."""
+    """What the scores measure.
+
+    For a name as general as "value", a column "metric" or a file name such as hd95.csv may tell.
+    """
     if not set(words(score)) <= _GENERAL:
         return score
     conditions = (condition.partition("=") for condition in choices.where)
@@ -39,7 +42,7 @@ def measure_of(score: str, frame: pd.DataFrame, choices: Choices, files: list[Pa
 
 
 def title_of_measure(measure: str) -> str | None:
-    """For the axes of plots, where the name says more than "score"."""
+    """The title for the axes of plots, or None if the name says no more than "score"."""
     is_known = any(map(vocabulary.names_a_measure, set(words(measure)) - _GENERAL - {"minimize"}))
     return measure if is_known else None
 
@@ -58,7 +61,7 @@ def is_minimized(measure: str, rows: pd.DataFrame, files: list[Path], remarks: R
 
 
 def _look_like_accuracies(rows: pd.DataFrame) -> bool:
-    """Fractions or percentages, most of them above one half, and with no long tail upward.
+    """Whether the scores are fractions or percentages, mostly above half, with no long upper tail.
 
     Configurations crowd near the best score that can be reached, and trail off toward the worst.
     """
@@ -72,7 +75,10 @@ def _look_like_accuracies(rows: pd.DataFrame) -> bool:
 
 
 def _all_end_in_a_loss(files: list[Path]) -> bool:
-    """cifar_loss.csv may hold losses. Beside dice.csv, focal_loss.csv is more likely a model."""
+    """Whether every file's name ends in a loss, as cifar_loss.csv does.
+
+    One is not enough: beside dice.csv, focal_loss.csv is more likely a model.
+    """
     endings = ("".join(words(file.name.partition(".")[0])[-1:]) for file in files)
     return all(map(vocabulary.lower_is_better, endings))
 
@@ -80,7 +86,7 @@ def _all_end_in_a_loss(files: list[Path]) -> bool:
 def as_meant(
     rows: pd.DataFrame, measure: str, minimize: bool, choices: Choices, remarks: Remarks
 ) -> pd.DataFrame:
-    """The long form with NaN for each failure, on one scale, and with errors by their size."""
+    """The long form with NaN for each failure, on one scale, and with errors made absolute."""
     scores = rows["score"].to_numpy()
     if choices.failed != "none":
         failed = _markers(scores, measure)
@@ -105,7 +111,7 @@ def as_meant(
 
 
 def _markers(scores: np.ndarray, measure: str) -> np.ndarray:
-    """Round values, such as -999, that lie far outside the other scores."""
+    """Finds the failure markers: round values, such as -999, far outside the other scores."""
     finite = np.isfinite(scores)
     is_nines, size = np.isin(scores, _NINES), np.abs(np.where(finite, scores, 0))
     is_huge = (size >= _HUGE) & (size % 1 == 0)
@@ -126,7 +132,7 @@ def _markers(scores: np.ndarray, measure: str) -> np.ndarray:
 
 
 def _empty_predictions(rows: pd.DataFrame, measure: str) -> pd.Series:
-    """Many tools write a distance of 0 where there is no prediction. Then the overlap is 0 too."""
+    """Marks the distances of 0 that many tools write for an empty prediction, whose Dice is 0."""
     zero, is_distance = rows["score"] == 0, vocabulary.names_a_distance(measure)
     if is_distance and "overlap" in rows:
         return zero & (rows["overlap"] == 0)

@@ -34,7 +34,7 @@ def is_number(text: str) -> bool:
 
 
 def whole_numbers_or_labels(column: pd.Series) -> pd.Series:
-    """Seeds 1, 01 and 1.0 are one seed."""
+    """Integers if all values are whole, so that 1, 01 and 1.0 are one seed. Otherwise text."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
     matches = [re.fullmatch(r"(-?\d{1,18})([.,]0*)?", text_of(v)) for v in values.tolist()]
     if not all(matches):

@@ -49,7 +49,7 @@ def path_labels(files: Sequence[Path], named: bool) -> tuple[list[str], dict[str
 def numbered_parts(
     paths: list[list[str]], wanted: list[str], named: bool
 ) -> tuple[list[list[str]], dict[str, list[str]]]:
-    """The parts without a number that all have, such as fold_1, and those numbers by column."""
+    """Takes a number that every path has, as in fold_1, out of the paths and into a column."""
     columns: dict[str, list[str]] = {}
     for column in wanted:
         pattern = _NUMBERED[column]
@@ -91,7 +91,7 @@ def crossed_parts(
 
 
 def name_of_file(file: Path) -> str:
-    """Every summary.json has one name, so its folders tell what it is."""
+    """A file's stem. A summary.json is named after its folder, since all share one stem."""
     parts = _parts(file)
     return _last_name(parts) if parts[-1].lower() == "summary" else parts[-1]
 
@@ -107,7 +107,7 @@ def _last_number(parts: list[str], pattern: re.Pattern[str]) -> str:
 
 
 def _names(paths: list[list[str]]) -> list[str]:
-    """The folders and stems that not all paths have."""
+    """A name for each path, made of the folders and stems that not all paths have."""
     while min(map(len, paths)) > 1 and len({parts[-1] for parts in paths}) == 1:
         paths = [parts[:-1] for parts in paths]
     common = set.intersection(*map(set, paths))

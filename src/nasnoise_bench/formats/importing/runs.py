@@ -76,7 +76,10 @@ def _key(rows: pd.DataFrame) -> list[str]:
 
 
 def _without_asides(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows that were never meant to hold a score. A run that has no other keeps one, and fails."""
+    """Drops the rows that were never meant to hold a score.
+
+    A run that has no other rows keeps one, so that it counts as failed.
+    """
     if "aside" not in rows:
         return rows
     run, aside = numbered(rows, _key(rows)), rows["aside"].to_numpy()
@@ -85,7 +88,10 @@ def _without_asides(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _one_row_each(rows: pd.DataFrame, repeated: str | None, remarks: Remarks) -> pd.DataFrame:
-    """Rows with the same key are further runs where a file has no seeds and repeats throughout."""
+    """Settles rows with the same key, as further runs or as duplicates.
+
+    By default they are further runs only if the file has no seeds and repeats throughout.
+    """
     detail = [name for name in ("step", "case", "class") if name in rows]
     key = [*_key(rows), *detail]
     if not (again := rows.duplicated(key)).any():
@@ -124,7 +130,7 @@ def _without_duplicates(
 
 
 def _is_resumed(rows: pd.DataFrame, again: pd.Series) -> pd.Series:
-    """A resumed log goes on from a checkpoint, or starts afresh after a short false start."""
+    """Marks the runs that went on from a checkpoint, or began again after a short false start."""
     run = numbered(rows, _key(rows))
     is_start = rows["step"] == rows["step"].groupby(run).transform("min")
     starts_again = (again & is_start).groupby(run).transform("any")

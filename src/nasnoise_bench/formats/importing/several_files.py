@@ -42,7 +42,7 @@ class NoResults(InputError):
 
 @dataclass(frozen=True)
 class Gathered:
-    """`headers` holds each file's own columns, and `from_paths` those that the paths gave."""
+    """Files as one sheet. `headers` has each file's columns, and `from_paths` those paths gave."""
 
     sheet: Sheet
     name: str
@@ -50,7 +50,7 @@ class Gathered:
     from_paths: tuple[str, ...] = ()
 
     def check_all_have(self, names: Sequence[str]) -> None:
-        """Otherwise a file with another header would pass for a model that always failed."""
+        """Refuses a file that lacks a column, as it would pass for a model that always failed."""
         own = {file: {name.casefold() for name in header} for file, header in self.headers.items()}
         wanted = [name for name in names if any(name.casefold() in found for found in own.values())]
         for file, found in own.items():
@@ -150,7 +150,7 @@ def _holds_results(columns: list[str], choices: Choices) -> bool:
 
 
 def _ready_to_join(file: Path, sheet: Sheet, choices: Choices) -> pd.DataFrame:
-    """Messages name a row by its index, and each file has its own decimal mark."""
+    """Adds the file to the index, which messages quote, and turns decimal commas into points."""
     frame = sheet.frame.set_axis(sheet.frame.index.astype(TEXT) + f" of {ascii(str(file))[1:-1]}")
     for name, column in frame.items():
         if kind_of(name) not in (Kind.CONFIG, Kind.CASE, Kind.SUBJECT):
@@ -161,7 +161,7 @@ def _ready_to_join(file: Path, sheet: Sheet, choices: Choices) -> pd.DataFrame:
 
 
 def _collide(frame: pd.DataFrame, by_path: pd.api.extensions.ExtensionArray) -> bool:
-    """Whether files with different names hold the same runs, by all that their columns say."""
+    """Whether files with different names hold runs that their columns do not tell apart."""
     keys = frame[[n for n in frame if kind_of(n) not in _NOT_KEYS or names_a_class(n)]]
     runs = keys.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
     pairs = pd.DataFrame({"run": runs, "path": by_path}).drop_duplicates()

@@ -18,7 +18,7 @@ from nasnoise_bench.formats.results import REPLICATE_COLUMNS, Part, Results
 from nasnoise_bench.wording import listed
 
 _SCORED_PARTS = ("curves", "cases", "classes")
-# The warnings of those versions. Only the original files can answer these, which are now questions.
+# Earlier versions gave these warnings where we now ask. Only the original files can answer them.
 _OPEN = re.compile(
     "are ranked together|measured on the training data|on the cases that it trained on"
     "|are taken as seeds|count as repeats differ|There is no seed column|The scores differ in"
@@ -26,7 +26,7 @@ _OPEN = re.compile(
     "|are one number, but count as|both a configuration and its replicate"
 )
 _OF_DIRECTION = "does not export a study's direction"
-# Those that no longer hold once the scores are corrected.
+# These warnings no longer hold once the scores are corrected.
 _OF_SCORES = re.compile(
     "^Infinite:|a sentinel for failure|look like fractions|may flatter it|failed or missing"
     "|do not compare|^Not all runs have|^Counted as failed"
@@ -36,9 +36,9 @@ _OF_SCORES = re.compile(
 def rechecked(
     stored: Results, notes: Sequence[str], choices: Choices, knows_direction: bool
 ) -> Results:
-    """As today's import would give them, or `stored` itself if that changes no score.
+    """The results as today's import would give them, or `stored` if that changes no score.
 
-    `notes` are those of the first import.
+    `notes` are the notes of the first import.
     """
     named = re.search(r"\bscore = '([^']*)'", " ".join(notes))
     measure = stored.score_name or (named[1] if named else vocabulary.UNNAMED)

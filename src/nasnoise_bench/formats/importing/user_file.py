@@ -100,7 +100,7 @@ def _rows_where(frame: pd.DataFrame, choices: Choices, remarks: Remarks) -> pd.D
 def _with_partitions(
     rows: pd.DataFrame, layout: Layout, choices: Choices, program: str | None, remarks: Remarks
 ) -> pd.DataFrame:
-    """Folds share training data, so the analyses must know which splits belong together."""
+    """Adds `partition`. Folds share training data, so analyses must know which belong together."""
     if choices.folds is not None:
         splits = rows["split"].nunique() if "split" in rows else 0
         if choices.folds < 1 or not splits or splits % choices.folds or "partition" in rows:

@@ -66,7 +66,7 @@ _SCORES = _LOSSES | _set(
     "result results value values reward return objective fitness precision recall bleu rouge map "
     "r2 top1 top5 psnr ssim mcc jaccard nsd"
 )
-# Too short or too common to mark a score, but lower is better where one of them is the score.
+# These are too short or too common to mark a score, but lower is better if one is the score.
 _DISTANCES = _set(
     "hd hd95 95hd hd100 ahd hausdorff hausdorff95 hdrfdst hdrfdst95 asd assd masd msd avgdist "
     "avd ravd"
@@ -80,7 +80,7 @@ _SHARES = _OVERLAPS | _set(
 _AGREEMENTS = _set("r2 mcc kappa correlation pearson spearman")
 _SIGNED_GAINS = _AGREEMENTS | _set("reward rewards return returns fitness likelihood")
 _GAINS = _SHARES | _SIGNED_GAINS | _set("psnr throughput")
-# The best is 0, and a sign only says to which side the result errs.
+# For these measures the best is 0, and a sign only says to which side the result errs.
 _ERRORS = _set("error errors err mse rmse mae mape avd ravd rvd vd bias mbe mpe")
 _COSTS = _DISTANCES | _set(
     "distance brier ece cer bpc bpb lpips fpr fnr fdr cost time runtime seconds latency nrmse nmse "
@@ -115,7 +115,7 @@ _ANATOMY = _set(
     "tumor tumour lesion lesions nodule cyst polyp bone femur tibia cartilage muscle fat nucleus "
     "nuclei gland parotid mandible cord disc cup"
 )
-# They make another measure of a measure, not one of its classes.
+# These words turn a measure into another measure, and do not name one of its classes.
 _QUALIFIERS = _SUMMARIES | _set(
     "train training val valid validation test eval surface soft hard normalized normalised "
     "generalized generalised weighted macro micro global overall total all best last final "
@@ -202,7 +202,7 @@ def lower_is_better(name: str) -> bool | None:
         return None
     is_loss, is_gain = bool(parts & (_LOSSES | _ERRORS | _COSTS)), bool(parts & _GAINS)
     if parts & {"neg", "negative", "negated"}:
-        # Of recall_negative, the word names a class.
+        # In recall_negative, "negative" names a class.
         return True if "likelihood" in parts else False if is_loss else None
     if is_loss and is_gain:  # dice_loss is a loss, but time_to_accuracy could be either
         return True if parts & _LOSSES else None
@@ -213,7 +213,7 @@ def lower_is_better(name: str) -> bool | None:
 
 
 def _measure_words(name: str) -> set[str]:
-    """With hd for HD99, and ap for AP50."""
+    """The words of a name, each also without its number: hd for HD99, and ap for AP50."""
     return {form for word in words(name) for form in (word, word.strip("0123456789"))}
 
 
@@ -222,7 +222,7 @@ def _is_volume_difference(parts: set[str]) -> bool:
 
 
 def names_an_error(name: str) -> bool:
-    """A loss may be negative, and so may the logarithm of an error."""
+    """True of errors that count by their size. A loss, or an error's logarithm, may be negative."""
     parts = _measure_words(name)
     return bool(parts & _ERRORS or _is_volume_difference(parts)) and not parts & {"log", "loss"}
 
@@ -331,6 +331,6 @@ def is_numbered_name(text: str) -> bool:
 
 
 def case_of_path(text: str) -> str:
-    """case_7 of labels/case_7.nii.gz. What is no image's path stays as it is."""
+    """The case in an image's path: case_7 for labels/case_7.nii.gz. Other text stays as it is."""
     plain = _IMAGE_ENDING.sub("", text)
     return text if plain == text else re.split(r"[/\\]", plain)[-1]

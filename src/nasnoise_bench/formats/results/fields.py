@@ -29,7 +29,7 @@ def text_of(value: object) -> str:
 
 
 def labels(column: pd.Series) -> pd.Series:
-    """Text, alike for fields that look alike: composed accents, and plain spaces."""
+    """A column as text, with composed accents and plain spaces, so that look-alikes are equal."""
     if not is_numeric(column) and pc.all(pc.string_is_ascii(as_arrow(column))).as_py():
         return column.astype(TEXT)
     codes, values = pd.factorize(column, use_na_sentinel=False)
@@ -42,7 +42,7 @@ def as_arrow(column: pd.Series) -> pa.Array:
 
 
 def shield_formulas(column: pd.Series) -> pd.Series:
-    """An apostrophe before text that a spreadsheet would run. Numbers need none."""
+    """Puts an apostrophe before text that a spreadsheet would run. Numbers need none."""
     text = column.astype(TEXT)
     risky = text.str.match(_FORMULA) & ~text.str.fullmatch(PLAIN_NUMBER)
     return text.mask(risky, "'" + text)

@@ -9,7 +9,7 @@ VARIABLE_PREFIX = "param_"
 
 
 def variables_of(settings: pd.DataFrame) -> pd.DataFrame:
-    """`settings` has one row for each configuration, which is its index."""
+    """Builds `Results.variables` from `settings`, which is indexed by configuration."""
     columns = {name: _categorical(labels(settings[name])) for name in settings}
     return pd.DataFrame(columns, index=pd.Index(settings.index.astype(str), name="config"))
 

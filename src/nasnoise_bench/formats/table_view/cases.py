@@ -26,7 +26,7 @@ def case_scores(table: Table, runs: pd.DataFrame, order: list[str], test: bool) 
 
 
 def case_deviations(table: Table, runs: pd.DataFrame, test: bool) -> pd.DataFrame:
-    """For each case of each split, how far its score lies above its run's on average."""
+    """For each case of each split, the mean over runs of its score minus its run's mean."""
     parts, names = [], _names(table)
     for run, cases, dice in _by_split(table, runs, test):
         labels = runs.iloc[run[0]][["partition", "split"]].to_dict()
@@ -43,7 +43,7 @@ def _names(table: Table) -> pd.DataFrame:
 def _by_split(
     table: Table, runs: pd.DataFrame, test: bool
 ) -> Iterator[tuple[NDArray, NDArray, pd.DataFrame]]:
-    """The places of a split's runs among `runs`, those of its cases in `_names`, and their Dice."""
+    """For each split: its runs' positions in `runs`, its cases' in `_names`, and their Dice."""
     counts, run = _counts(table, runs)
     known = pd.Index(table.info.cases_by_id)
     for split in counts_by_split(counts, table.info):
@@ -53,7 +53,7 @@ def _by_split(
 
 
 def _counts(table: Table, runs: pd.DataFrame) -> tuple[pa.Table, np.ndarray]:
-    """The voxel counts of the `runs`, and the place of each among those."""
+    """The voxel counts of the `runs`, and each row's position in `runs`."""
     # Arrow keeps what earlier reads have freed, and would take this read's memory on top of it.
     pa.default_memory_pool().release_unused()
     counts = table.read([*KEY, "overlap", "predicted"])

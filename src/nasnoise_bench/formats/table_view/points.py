@@ -10,7 +10,7 @@ from nasnoise_bench.space import Space
 
 
 def variables_of(archs: Sequence[str], baselines: frozenset[str], space: Space) -> pd.DataFrame:
-    """As `Results.variables`: a row for each, in which a baseline has every variable unset."""
+    """`Results.variables` for the given networks. A baseline has every variable unset."""
     unset = (-1,) * len(space.variables)
     points = [unset if arch in baselines else space.point(arch) or unset for arch in archs]
     frame = _settings(archs, points, space)
@@ -20,7 +20,7 @@ def variables_of(archs: Sequence[str], baselines: frozenset[str], space: Space) 
 
 
 def points_of(archs: Sequence[str], baselines: frozenset[str], space: Space) -> pd.DataFrame:
-    """The same without baselines, and with every setting that a searcher can ask for.
+    """Like `variables_of`, but without baselines, and with every setting that a searcher can try.
 
     Several settings can make the same network. In a space that can be listed, each has its row.
     """

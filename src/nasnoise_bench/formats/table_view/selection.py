@@ -35,7 +35,7 @@ def select_rows(
     cells: str | None,
     preferred: Mapping[str, str],
 ) -> Selection:
-    """`preferred` holds a `sample` and `cells` to take where the user chose none."""
+    """Chooses the rows. `preferred` holds the `sample` and `cells` to use if the user gave none."""
     arch, notes = trainings["arch"], []
     sample = sample or preferred.get("sample")
     if cells is not None and cells not in CELLS:
@@ -89,7 +89,7 @@ def _in_cells(trainings: pd.DataFrame, cells: str) -> pd.Series:
 
 
 def _crossed(keys: pd.DataFrame) -> pd.DataFrame:
-    """The largest block of splits that all ran with the same seeds, on several splits if it can.
+    """The largest block of trainings whose splits share their seeds, on several splits if possible.
 
     Other trainings share a split or a seed with it by chance, and would unbalance the design.
     """

@@ -49,7 +49,7 @@ def read_table(
         f"{table.name}: {selection.description}; {size}. The score is {score}, and "
         f"{'lower' if minimize else 'higher'} is better."
     )
-    # Matched by key, since a table may grow while its results are in use.
+    # Later reads are matched to these runs by key, since a table may grow while it is in use.
     runs = pd.concat(
         [trainings[list(KEY)], frame.drop(columns=[*KEY, "score"], errors="ignore")], axis=1
     )

@@ -34,11 +34,11 @@ def case_by_values(frame: pd.DataFrame, names: list[str]) -> str | None:
 
 
 def _many_ids(frame: pd.DataFrame, names: list[str]) -> str | None:
-    """Ten or more ids on which every model has a Dice, or scores for organs, are cases."""
+    """The column of cases, if the models share ten or more ids with a Dice or organs' scores."""
     kinds = {name: kind_of(name) for name in frame}
     if {Kind.SEED, Kind.FIDELITY} & set(kinds.values()):
         return None
-    # JSON's keys are read as configurations, but files that share them are named by their paths.
+    # A JSON file's keys are read as configurations. If several files share them, they may be cases.
     keys = ["config"] if "results file" in frame else []
     if not any(map(names_a_mask_measure, frame)) and sum(map(is_anatomy, frame)) < 2:
         names = [name for name in names if name in keys]
@@ -64,7 +64,7 @@ def _is_index_of_names(column: pd.Series) -> bool:
 
 
 def holds_ids(column: pd.Series) -> bool:
-    """Titled as ids are, or with many names such as s0007."""
+    """Whether a column has a title such as "id", or holds many names such as s0007."""
     name = str(column.name)
     if kind_of(name) not in _UNDECIDED:
         return False
@@ -74,7 +74,7 @@ def holds_ids(column: pd.Series) -> bool:
 
 
 def holds_names(column: pd.Series) -> bool:
-    """Not numbers, nor run_1 or seed 2."""
+    """Whether no value is a counter, such as 3, run_1 or seed 2."""
     return not labels(column.drop_duplicates()).str.fullmatch(r"(?i)(run|seed)?[-_ ]?\d+").any()
 
 
@@ -86,8 +86,8 @@ def _most(fits: Callable[[str], bool], column: pd.Series) -> bool:
 def find_class(frame: pd.DataFrame, names: list[str], key: list[str], named: bool) -> str | None:
     """The column that divides the rows of one `key` into classes.
 
-    A diagnosis may be called class too, but a case has only one. Unless another column has `named`
-    the configurations, "label" may do that.
+    A diagnosis may be called class too, but a case has only one. A column "label" that holds words
+    may name the configurations, unless `named` says that another column does.
     """
     for name in names:
         if kind_of(name) not in _UNDECIDED:
@@ -102,7 +102,7 @@ def find_class(frame: pd.DataFrame, names: list[str], key: list[str], named: boo
 
 
 def is_row_number(column: pd.Series) -> bool:
-    """What R and pandas write before each row."""
+    """Whether a column holds the row numbers that R and pandas write."""
     return _is_untitled(column) and all(value.isdecimal() for value in _sample(column))
 
 

@@ -45,7 +45,7 @@ class Layout:
 
     @property
     def rows_are_configs(self) -> bool:
-        """A wide file needs no column to tell its configurations apart."""
+        """Whether each row is a configuration, as in a wide file with no column that names them."""
         by_replicate = self.scores.roles not in ([], ["config"])
         return by_replicate and not self.settings.naming and not self.roles
 
@@ -117,7 +117,7 @@ def _class_role(
 
 
 def _version_role(frame: pd.DataFrame, names: list[str], config: list[str], roles: Roles) -> Roles:
-    """Lightning numbers the runs of a model as its versions."""
+    """Takes a column "version" as the seed, since Lightning numbers a model's runs that way."""
     version = next((name for name in names if words(name) == ("version",)), None)
     if "seed" in roles or version is None:
         return {}
@@ -143,7 +143,7 @@ def _settings(
 ) -> Settings:
     if "case" in roles:  # what changes from case to case is no setting
         names = [n for n in names if kind_of(n) is not Kind.UNKNOWN or _is_shared(frame[n])]
-    # One step of one case and class, so that a run is one row.
+    # Keep only the commonest step, case and class, so that each run has one row.
     for role in ("step", "case", "subject", "class"):
         if role in roles:
             column = frame[roles[role]]
@@ -157,7 +157,7 @@ def _settings(
 
 
 def _holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool:
-    """False of a column such as the epoch at which each run stopped."""
+    """Whether the step column traces curves, and does not just say where each run stopped."""
     run = [*settings.naming, *(name for role, name in roles.items() if role != "step")]
     run += [settings.run] if settings.run else []
     steps = frame[roles["step"]]

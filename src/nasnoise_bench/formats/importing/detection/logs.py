@@ -8,7 +8,10 @@ from nasnoise_bench.formats.results.fields import is_blank
 
 
 def rows_of_other_measures(frame: pd.DataFrame, score: str) -> np.ndarray:
-    """Lightning logs training and validation on rows of their own, with blanks for the other."""
+    """Marks the rows that log something other than the score.
+
+    Lightning logs training and validation on separate rows, with blanks for the other's columns.
+    """
     rows = np.zeros(len(frame), dtype=bool)
     blank = is_blank(frame[score])
     if blank.all() or not blank.any() or Kind.FIDELITY not in map(kind_of, frame):

@@ -26,7 +26,7 @@ _REPLICATES = (Kind.SEED, Kind.REPEAT, Kind.SPLIT)
 
 
 def without_parents(frame: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
-    """A run that others name as their parent only groups them, and hands its settings down."""
+    """Drops the runs that only group others, and hands their settings down to their children."""
     link = next((link for link in _LINKS if {*link[:2]} <= {*frame.columns}), None)
     if link is None or is_blank(frame[link[1]]).all():
         return frame
@@ -64,7 +64,7 @@ def _needs_parents(children: pd.DataFrame, parent: pd.Series) -> bool:
     settings = [name for name in varying if kind_of(name) in (*_SETTINGS, Kind.UNKNOWN)]
     rows, parents = children.assign(**{_PARENT: parent}), parent.nunique()
     seeds = [name for name in children if kind_of(name) in (Kind.SEED, Kind.REPEAT)]
-    if distinct(rows, [_PARENT, *seeds]) == parents:  # each parent is one seed's
+    if distinct(rows, [_PARENT, *seeds]) == parents:  # each parent groups the runs of one seed
         settings += seeds
     elif settings:
         settings += [name for name in children if kind_of(name) in _REPLICATES]
@@ -74,7 +74,7 @@ def _needs_parents(children: pd.DataFrame, parent: pd.Series) -> bool:
 def with_replicates_of_names(
     frame: pd.DataFrame, choices: Choices, remarks: Remarks
 ) -> pd.DataFrame:
-    """Names such as unet_seed1 or fold_0 give a column of seeds or folds, and keep the rest."""
+    """Moves the seed or fold in names such as unet_seed1 or fold_0 into a column of its own."""
     named = [*choices.config, *filter(None, (choices.seed, choices.split, choices.case))]
     chosen = {n for entry in named for part in entry.split(",") for n in matching([*frame], part)}
     for name in frame.columns.difference(list(chosen), sort=False):

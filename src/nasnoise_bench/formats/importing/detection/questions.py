@@ -36,7 +36,10 @@ def ask_what_is_open(
     program: str | None,
     from_paths: Sequence[str],
 ) -> None:
-    """`from_paths` are the columns that the paths of several files gave."""
+    """Raises an InputError if the columns can be read in several ways.
+
+    `from_paths` are the columns that the paths of several files gave.
+    """
     frame = sheet.frame[~layout.asides] if layout.asides.any() else sheet.frame
     detected = [] if choices.config else layout.settings.naming
     used = {*layout.settings.naming, *layout.roles.values(), *layout.scores.columns}
@@ -81,7 +84,7 @@ def _ask_for_scores(layout: Layout, choices: Choices) -> None:
 
 
 def _ask_for_one_measure(column: pd.Series) -> None:
-    """Logs often have a column that says which measure, or which subset, each row holds."""
+    """Refuses a column that says which measure or subset each row holds, as logs often have."""
     values = labels(column.drop_duplicates().head(100)).tolist()
     wanted = values[-1:] if {value.casefold() for value in values} <= _SUBSETS else []
     if vocabulary.lists_measures(str(column.name)):
@@ -98,7 +101,7 @@ def _ask_for_one_measure(column: pd.Series) -> None:
 
 
 def _ask_for_one_task(frame: pd.DataFrame, naming: list[str], unused: list[str]) -> None:
-    """Scores on different datasets differ for every model alike, which would pass for signal."""
+    """Refuses scores on several datasets, whose differences would pass for signal."""
     for name in [*naming, *unused]:
         is_file = name == "results file" and name in naming and len(naming) > 1
         if not (is_file or vocabulary.names_a_task(name)):
@@ -111,7 +114,7 @@ def _ask_for_one_task(frame: pd.DataFrame, naming: list[str], unused: list[str])
 def _ask_if_values_are_datasets(
     sheet: Sheet, layout: Layout, naming: list[str], choices: Choices
 ) -> None:
-    """An unknown column of words, on which the scores depend more than on the model."""
+    """Refuses an unknown column of words that moves the scores more than the model does."""
     frame, score = sheet.frame, next(iter(layout.scores.columns))
     model = next((name for name in naming if kind_of(name) is Kind.CONFIG), None)
     for name in naming:
@@ -129,8 +132,10 @@ def _ask_if_values_are_datasets(
 
 
 def _ask_if_names_hold_datasets(sheet: Sheet, layout: Layout, choices: Choices) -> None:
-    """Files' names that cross like a grid, as cifar10_unet and mnist_vit, of which one part
-    outweighs the other. Parts that were scored on the very same cases are no datasets.
+    """Refuses file names that cross, as cifar10_unet and mnist_vit, if one part may be a dataset.
+
+    Such a part moves the scores far more than the other. It is no dataset if all its values were
+    scored on the same cases.
     """
     frame, score, case = sheet.frame, next(iter(layout.scores.columns)), layout.roles.get("case")
     scores = pd.Series(numbers(frame[score], choices.decimal, sheet.usual_decimal)[0])
@@ -180,7 +185,10 @@ def _several_tasks(column: pd.Series, naming: list[str]) -> InputError:
 
 
 def _ask_if_ids_are_cases(frame: pd.DataFrame, layout: Layout, naming: list[str]) -> None:
-    """A case lies in one fold, so ids that run through all folds are configurations."""
+    """Refuses ids that every model has, since they may be cases or settings.
+
+    A case lies in one fold, so ids that run through all folds are taken as settings.
+    """
     if Kind.CONFIG not in map(kind_of, naming):
         return
     split = layout.roles.get("split")
@@ -199,7 +207,7 @@ def _ask_if_ids_are_cases(frame: pd.DataFrame, layout: Layout, naming: list[str]
 def _ask_what_repeats_are(
     frame: pd.DataFrame, layout: Layout, unused: list[str], program: str | None
 ) -> None:
-    """Rows with one key are runs only if no column suggests that they are something else."""
+    """Refuses rows that would count as repeated runs, if a column suggests that they are not."""
     naming, roles = layout.settings.naming, layout.roles
     key = [*naming, *roles.values()]
     if layout.rows_are_configs or (keys := distinct(frame, key)) > 0.8 * len(frame):
@@ -243,7 +251,7 @@ def _is_crossed(frame: pd.DataFrame, name: str, others: list[str]) -> bool:
 def _ask_if_runs_finished(
     frame: pd.DataFrame, layout: Layout, unused: list[str], program: str | None
 ) -> None:
-    """A tracker keeps the last score of a run that crashed, and the epoch that it reached."""
+    """Refuses runs that ended early, since a tracker keeps the last score of a crashed run."""
     if Kind.STATUS in map(kind_of, frame):
         return
     names = sorted(filter(vocabulary.names_progress, unused), key=lambda n: "epoch" not in words(n))

@@ -47,7 +47,10 @@ def chosen_fidelity(choices: Choices) -> tuple[str | None, Fidelity]:
 
 
 def detect_roles(frame: pd.DataFrame, names: list[str], roles: Roles, settled: list[str]) -> Roles:
-    """Adds to `roles` from the columns `names`. A wide file's header has `settled` some roles."""
+    """`roles` and those found among the columns `names`.
+
+    `settled` are the roles that a wide file's header already gives.
+    """
     roles = dict(roles)
 
     def free(kind: Kind) -> list[str]:

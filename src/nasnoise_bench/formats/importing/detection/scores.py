@@ -42,7 +42,7 @@ _SCORE_SAMPLE = 2000
 
 @dataclass(frozen=True)
 class Scores:
-    """`columns` gives what each column's name says of its replicate, such as {"seed": 3}."""
+    """The score columns, each with what its name says of its replicate, such as {"seed": 3}."""
 
     name: str
     columns: Mapping[str, Mapping[str, int | str]]
@@ -54,7 +54,7 @@ class Scores:
 
     @property
     def measure(self) -> str:
-        """The name, unless it only tells the replicate, as seed_0 and "Test fold 1" do."""
+        """What the scores measure. A name such as seed_0 or "Test fold 1" gives `UNNAMED`."""
         parts = re.findall(r"[^\W\d_]+", " ".join(words(self.name)))
         is_unnamed = all(part in _ROLE_OF_WORD or qualifies_a_measure(part) for part in parts)
         return UNNAMED if self.roles and is_unnamed else self.name
@@ -118,7 +118,7 @@ def _of_chosen_classes(names: list[str]) -> Scores:
 
 
 def _check_one_scale(frame: pd.DataFrame, names: list[str]) -> None:
-    """A case's volume or age may stand among the columns of its scores."""
+    """Refuses columns on different scales: a case's volume or age may stand among its scores."""
     large = []
     for name in names:
         texts = [text.replace(",", ".") for text in _texts(frame[name].head(_SCORE_SAMPLE))]
@@ -132,7 +132,10 @@ def _check_one_scale(frame: pd.DataFrame, names: list[str]) -> None:
 
 
 def _numbers_measures(family: Scores, frame: pd.DataFrame) -> bool:
-    """True of acc1, acc5 and of dice_1, dice_2 beside a fold: cut-offs and classes, not seeds."""
+    """Whether the columns' numbers are cut-offs or classes, and not seeds.
+
+    That is so for acc1 and acc5, and for dice_1 and dice_2 beside a column of folds.
+    """
     name = next(iter(family.columns))
     tokens = re.findall(r"[^\W\d_]+", " ".join(words(name)))
     if not tokens or _ROLE_OF_WORD.keys() & set(tokens):
@@ -221,7 +224,7 @@ def _candidates(frame: pd.DataFrame, names: list[str]) -> list[str]:
 
 
 def _is_a_runs_mean(name: str, scores: list[str]) -> bool:
-    """mean_dice is a mean over classes, unless there is a dice that it could summarise."""
+    """Whether a column such as mean_dice is a mean over classes, and no summary of `scores`."""
     parts = set(words(name))
     return bool(parts & _MEANS) and not any(
         parts - _MEANS <= set(words(score)) and lower_is_better(score) == lower_is_better(name)
@@ -256,7 +259,7 @@ def _families(names: list[str], has_seeds: bool) -> list[Scores]:
 
 
 def _parse(name: str, has_seeds: bool) -> tuple[str, dict[str, int]] | None:
-    """What is measured, and on which replicate."""
+    """Splits a column's name into its measure and its replicate. None if it has no replicate."""
     tokens = [token for word in words(name) for token in re.findall(r"\d{1,18}|\D+", word)]
     stem: list[str] = []
     replicate: dict[str, int] = {}

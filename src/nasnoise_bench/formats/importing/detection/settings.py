@@ -18,7 +18,7 @@ from nasnoise_bench.formats.importing.vocabulary import (
 )
 from nasnoise_bench.formats.results.fields import is_blank, is_numeric
 
-# Values recur if there are at most this many distinct ones a row.
+# Values recur if the distinct ones number at most this share of the rows.
 _RECURRING = 0.8
 _ELIGIBLE = (Kind.CONFIG, Kind.SETTING, Kind.ID, Kind.UNKNOWN)
 
@@ -28,7 +28,7 @@ class Settings:
     naming: list[str]  # together they name a configuration
     variables: list[str]
     run: str | None = None  # a column that counts or names the runs
-    doubtful: list[str] = field(default_factory=list)  # taken for measurements without evidence
+    doubtful: list[str] = field(default_factory=list)  # columns guessed to be measurements
 
 
 class _Columns:
@@ -53,7 +53,10 @@ class _Columns:
         return self.distinct(names) <= _RECURRING * len(self.frame)
 
     def identify_rows(self, names: list[str]) -> bool:
-        """A few duplicates are a fault of the file, not a sign of a missing column."""
+        """Whether the columns tell nearly all rows apart.
+
+        A few duplicates are a fault of the file, not a sign of a missing column.
+        """
         return self.distinct(names) > _RECURRING * len(self.frame)
 
     def _hash(self, name: str) -> np.ndarray:
@@ -67,9 +70,10 @@ class _Columns:
 def find_settings(
     frame: pd.DataFrame, names: list[str], chosen: list[str], keys: list[str], *, seeded: bool
 ) -> Settings:
-    """`names` are the columns without a role, and `keys` those that tell replicates apart.
+    """Finds the settings among `names`, the columns without a role.
 
-    `seeded` says that no two rows of a configuration should have the same keys.
+    `keys` are the columns that tell replicates apart. `seeded` says that no two rows of a
+    configuration should agree in all of them.
     """
     columns = _Columns(frame)
     kinds = {name: _kind(frame[name]) for name in names}
@@ -111,7 +115,7 @@ def find_settings(
         naming = next(([n] for n in short if columns.distinct([*naming, n]) == count), naming)
     if len(naming) > 1 or (naming and naming[0] in described):
         described = naming
-    elif count == len(frame):  # one row a configuration: any measurement would pass for a setting
+    elif count == len(frame):  # with one row each, any measurement would pass for a setting
         described = [name for name in described if name in known or columns.recur([name])]
     runs = (n for n in ids if n not in naming and columns.identify_rows([*naming, *keys, n]))
     guessed = not chosen and not wide and not (seeded and columns.recur(keys))
@@ -120,7 +124,7 @@ def find_settings(
 
 
 def _kind(column: pd.Series) -> Kind:
-    """A column "loss" that holds words, such as "focal", may be a setting."""
+    """The kind of a column. A "loss" that holds words, such as "focal", may be a setting."""
     kind = kind_of(str(column.name))
     if kind is Kind.SCORE and not is_numeric(column):
         return kind if column.str.match(r"[-+−.,]*\d").any() else Kind.UNKNOWN
@@ -130,7 +134,7 @@ def _kind(column: pd.Series) -> Kind:
 def _of_whole_rows(
     columns: _Columns, titles: list[str], known: list[str], ids: list[str], unknown: list[str]
 ) -> list[str]:
-    """Each row is a configuration."""
+    """The columns that name a configuration, where each row is one."""
     named = titles + known
     recurring = [name for name in unknown if columns.recur([name])]
     texts = [name for name in unknown + ids if not is_number(str(columns.frame[name].iloc[0]))]
@@ -177,7 +181,7 @@ def _that_complete(
 def _that_recur(
     columns: _Columns, named: list[str], unknown: list[str], ids: list[str], keys: list[str]
 ) -> list[str]:
-    """Without shared seeds, only repetition shows what a configuration is."""
+    """The columns that name a configuration, judged by repetition since no seeds are shared."""
     recurring = [name for name in unknown if columns.recur([name])]
     if recurring and columns.recur(named + recurring):
         return [name for name in columns.frame if name in named + recurring]

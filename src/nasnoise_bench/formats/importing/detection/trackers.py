@@ -23,7 +23,7 @@ WANDB = "Weights & Biases"
 WANDB_CHART = f"a chart of {WANDB}"
 
 _WANDB_BOOKS = {"Sweep", "Job Type", "_wandb"}
-# For each export: the columns that give it away, and those that only keep its books.
+# For each export: the columns that identify it, and the bookkeeping columns to drop.
 _EXPORTS: tuple[tuple[str, set[str], set[str]], ...] = (
     (OPTUNA, {"number", "state", "datetime_start"}, {"datetime_complete"}),
     (SKLEARN, {"mean_fit_time", "mean_score_time"}, {"iter"}),
@@ -32,7 +32,7 @@ _EXPORTS: tuple[tuple[str, set[str], set[str]], ...] = (
     (WANDB, {"Name", "State", "Runtime"}, {*_WANDB_BOOKS, "Group"}),
     (WANDB, {"name", "config", "summary"}, set()),
 )
-# Such runs often carry their last intermediate score, which is not their result.
+# Runs in these states often carry their last intermediate score, which is not their result.
 _UNFINISHED = (
     *("pruned", "fail", "failed", "killed", "crashed", "preempted", "preempting", "error"),
     *("timeout", "cancelled", "canceled"),
@@ -51,7 +51,7 @@ def recognise(
     )
     if program == WANDB and "summary" in columns and "config" in columns:
         frame = _unpacked(frame)
-    elif program == SKLEARN:  # it gives the settings twice
+    elif program == SKLEARN:  # scikit-learn lists the settings twice
         bookkeeping = bookkeeping | {name for name in frame if name.startswith("params")}
     elif not program and wandb.is_chart(frame):
         program, frame = WANDB_CHART, wandb.rows_of_chart(frame, choices)
@@ -82,7 +82,7 @@ def _in_state(frame: pd.DataFrame, wanted: tuple[str, ...]) -> np.ndarray:
 
 
 def _unpacked(frame: pd.DataFrame) -> pd.DataFrame:
-    """Runs from the API of Weights & Biases are saved with a Python dictionary in a field."""
+    """Gives columns to the dictionaries that the API of Weights & Biases puts in one field."""
     records = frame.to_dict("records")
     for row, record in zip(frame.index, records, strict=True):
         for name in ("config", "summary"):
@@ -97,7 +97,7 @@ def _unpacked(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _literal(node: ast.expr) -> Any:
-    """Like `ast.literal_eval`, which refuses the bare nan of a diverged run."""
+    """Like `ast.literal_eval`, but reads the bare nan or inf of a diverged run as None."""
     if isinstance(node, ast.Dict):
         pairs = zip(node.keys, node.values, strict=True)
         return {ast.literal_eval(key): _literal(value) for key, value in pairs if key}

@@ -17,7 +17,7 @@ _ALSO_ELSEWHERE = {"State", "Runtime", "Notes", "User", "Tags", "Group", "ID", "
 
 
 def is_run_table(frame: pd.DataFrame) -> bool:
-    """The download has only the columns that the page shows."""
+    """Whether this is a table of runs. Any column that the page hid is missing from it."""
     columns = set(frame.columns)
     if RUN not in columns:
         return False

@@ -21,7 +21,7 @@ Columns = dict[str, dict[str, int | str]]
 
 @dataclass(frozen=True)
 class Beside:
-    """What the other columns already say."""
+    """Whether other columns already give the case, the configuration and the class."""
 
     case: bool
     config: bool
@@ -44,7 +44,7 @@ def by_measure(names: list[str]) -> dict[str, dict[str, str]]:
 
 
 def spread(labels: dict[str, str], beside: Beside) -> Columns | None:
-    """What each column is of, given its label. None if nothing shows that."""
+    """The case, class or model that each column's label names, or None if that is unclear."""
     texts = list(labels.values())
     if not beside.case and len(texts) > 2 and all(map(is_case_name, texts)):
         return {name: {"case": label} for name, label in labels.items()}
@@ -60,7 +60,7 @@ def spread(labels: dict[str, str], beside: Beside) -> Columns | None:
 
 
 def _crossed(labels: dict[str, str]) -> Columns | None:
-    """unet_liver, unet_lung, vit_liver and vit_lung, but not left_lung, right_lung and so on."""
+    """Splits labels such as unet_liver and vit_lung, but not left_lung, into model and class."""
     parts = {name: re.findall(r"[^\W_]+", label) for name, label in labels.items()}
     for end, rest in ((-1, slice(-1)), (0, slice(1, None))):
         pairs = {name: ("_".join(part[rest]), part[end]) for name, part in parts.items() if part}

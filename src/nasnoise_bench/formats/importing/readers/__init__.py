@@ -17,7 +17,7 @@ READERS = {
 
 
 def read_sheet(path: Path, choices: Choices, remarks: Remarks) -> Sheet:
-    """`check_sizes` must have passed the file."""
+    """Reads one file, which `check_sizes` must have passed."""
     with opened(path) as (suffix, stream):
         _check_kind(suffix)
         data = stream.read()

@@ -6,7 +6,7 @@ from nasnoise_bench.errors import InputError
 
 
 def read_text(data: bytes) -> str:
-    """As Unicode, or else as Excel saves CSV files in Western languages."""
+    """Decodes Unicode, or else Windows-1252, in which Excel saves Western CSV files."""
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:

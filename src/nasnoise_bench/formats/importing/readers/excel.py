@@ -74,7 +74,7 @@ def _rows(sheet: Any, limit: int | None = None) -> list[list[str]]:
 
 
 def _text(field: Any) -> str:
-    """An id that is formatted as 007 reads as it is shown."""
+    """A field as text. An id that is formatted as 007 keeps its zeros."""
     text = text_of(field.value)
     if field.data_type == "n" and text.isdigit() and set(field.number_format) == {"0"}:
         return text.zfill(len(field.number_format))

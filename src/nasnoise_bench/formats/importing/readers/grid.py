@@ -22,7 +22,7 @@ _UNIT = re.compile(r"|-|%|[(\[].*[)\]]")
 
 
 def table_in(grid: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
-    """`grid` holds trimmed text."""
+    """Finds the header in a grid of trimmed text, and returns the results under it."""
     grid = grid.set_axis(pd.RangeIndex(1, len(grid) + 1))
     filled = np.zeros(len(grid), dtype=bool)
     for position in grid:
@@ -48,7 +48,7 @@ def table_in(grid: pd.DataFrame, remarks: Remarks) -> pd.DataFrame:
 
 
 def _header_position(rows: list[list[str]]) -> int:
-    """The first row that is about as wide as the rows of results."""
+    """The position of the header: the first row that is about as wide as the rows of results."""
     counts = [sum(map(bool, row)) for row in rows]
     ends = [max(i for i, field in enumerate(row) if field) for row in rows]
     later = [i for i, row in enumerate(rows) if any(map(is_number, row))] or range(len(rows))
@@ -115,7 +115,7 @@ def _is_like(row: list[str], header: list[str]) -> bool:
 
 
 def _under_headers(body: pd.DataFrame, header: list[str], remarks: Remarks) -> pd.DataFrame:
-    """Files joined end to end each bring their header."""
+    """Names the columns. Files that were joined end to end each bring a header of their own."""
     names = [name for name in header if name and not is_number(name)] or list(filter(None, header))
     spelt = {form(name) for name in names for form in (str, str.lower, str.upper, str.title)}
     hits = sum(body[position].isin(spelt).to_numpy(dtype=int) for position in body)

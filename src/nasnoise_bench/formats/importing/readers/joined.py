@@ -11,7 +11,7 @@ from nasnoise_bench.wording import listed
 
 
 def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """A column is spelt as in the first table that has it, and is blank where a table lacks it."""
+    """Stacks tables. A column takes its first spelling, and is blank where a table lacks it."""
     spelling: dict[str, str] = {}
     alike = []
     for frame in frames:

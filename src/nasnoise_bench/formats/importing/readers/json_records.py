@@ -39,7 +39,7 @@ def read(data: bytes, choices: Choices, remarks: Remarks) -> Sheet:
 
 
 def _documents(text: str, choices: Choices) -> list[Any]:
-    """One document, or one a line: people give both the same suffixes."""
+    """The text's one document, or one for each line. People give both forms the same suffixes."""
 
     def record(pairs: list[tuple[str, Any]]) -> Record:
         found = dict(pairs)
@@ -86,7 +86,7 @@ def _records(document: Any, choices: Choices) -> list[Record]:
 
 
 def _is_keyed_by_column(document: dict[str, Any], choices: Choices) -> bool:
-    """The alternative is keys that name configurations, such as "unet" or "focal_loss"."""
+    """Whether the keys name columns, and not configurations such as "unet" or "focal_loss"."""
     kinds = set(map(kind_of, document))
     return (
         bool(kinds - {Kind.UNKNOWN, Kind.SCORE, Kind.OTHER, Kind.ID})
@@ -100,7 +100,7 @@ def _is_record_list(value: Any) -> bool:
 
 
 def _records_of_columns(columns: dict[str, Any]) -> list[Record]:
-    """`cv_results_`, and what pandas writes by default."""
+    """Reads an object of columns, such as `cv_results_` or what pandas writes by default."""
     if all(isinstance(fields, dict) for fields in columns.values()):
         keys = dict.fromkeys(key for fields in columns.values() for key in fields)
         return [

@@ -34,7 +34,7 @@ def read_table(source: pa.BufferReader) -> pa.Table:
 
 
 def unpacked_size(data: bytes, limit: int) -> int:
-    """About as many bytes as its values take, or else more than `limit`.
+    """Estimates the bytes that the values take. It stops counting once they exceed `limit`.
 
     Parquet stores a repeated text once, so a small file may stand for gigabytes.
     """

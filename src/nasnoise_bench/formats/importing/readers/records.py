@@ -17,7 +17,7 @@ _PER_RUN = (Kind.SCORE, Kind.SEED, Kind.SPLIT, Kind.FIDELITY)
 
 
 def frame_of_records(records: list[Record], choices: Choices) -> pd.DataFrame:
-    """The index numbers the records. A record with a list of scores gives a row for each."""
+    """A row for each record, or for each score that it lists. The index numbers the records."""
     columns: dict[str, list[Any]] = {}
     numbers: list[int] = []
     lists = (value for record in records for value in record.values() if isinstance(value, list))

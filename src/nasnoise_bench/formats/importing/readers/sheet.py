@@ -11,7 +11,7 @@ from nasnoise_bench.wording import listed
 
 @dataclass(frozen=True)
 class Sheet:
-    """Columns are numbers, or trimmed text with "" for a blank. The index is the row's number.
+    """A file's columns: numbers, or trimmed text with "" for a blank. The index numbers the rows.
 
     `usual_decimal` is the decimal mark that goes with the file's separator, if any does.
     """

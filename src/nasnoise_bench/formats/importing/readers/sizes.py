@@ -18,11 +18,11 @@ _DAMAGE = (InputError, OSError, zipfile.BadZipFile, pa.ArrowException)
 
 
 def check_sizes(files: Iterable[Path]) -> None:
-    """The limits hold for all files together. A damaged file is left for its reader to name."""
+    """Checks the limits for all files together. A damaged file is left for its reader to name."""
     size = rows = values = 0
     for file in files:
         with suppress(*_DAMAGE), opened(file) as (suffix, stream):
-            reader, rows = READERS.get(suffix), rows - 1  # less its header
+            reader, rows = READERS.get(suffix), rows - 1  # the header is not a row of results
             if reader in ("parquet", "excel"):
                 size += _of_container(reader, stream.read(limits.MAX_BYTES + 1))
             while reader and size <= limits.MAX_BYTES and (block := stream.read(limits.MIB)):

@@ -11,7 +11,7 @@ from nasnoise_bench.formats.importing.numbers import is_number
 from nasnoise_bench.formats.importing.vocabulary import words
 from nasnoise_bench.wording import counted, listed
 
-# These can also name a configuration (a kind of pooling, say), so their label is not enough.
+# These labels can also name a configuration (a kind of pooling, say), so more evidence is needed.
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {
     **dict.fromkeys(("mean", "avg", "average"), statistics.fmean),
     **dict.fromkeys(("max", "maximum"), max),

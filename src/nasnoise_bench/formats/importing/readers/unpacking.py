@@ -24,7 +24,7 @@ _DAMAGE = (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.
 
 
 def plain_name(path: PurePath) -> PurePath:
-    """runs.csv of runs.csv.gz."""
+    """The path without its ending for compression: runs.csv for runs.csv.gz."""
     return path.with_suffix("") if path.suffix.lower() in (*_OPENERS, ".zip") else path
 
 
