@@ -85,6 +85,19 @@ def test_every_layout_gives_the_same_cases(tmp_path, image, mask):
         np.testing.assert_array_equal(scan.mask[..., 0], white(number))
 
 
+@pytest.mark.parametrize(
+    ("image", "mask", "layout"),
+    [
+        ("images/clip_frame{}.png", "masks/clip_frame{}.png", "two folders"),
+        ("images/p{}_frame01.png", "masks/p{}_frame01_gt.png", "two folders"),
+        ("patient{}/images/a.png", "patient{}/masks/a.png", "case folders"),
+    ],
+)
+def test_names_like_those_of_acdc_do_not_hide_another_layout(tmp_path, image, mask, layout):
+    dataset, scans = loaded(write(tmp_path, image, mask))
+    assert (dataset.layout, len(scans)) == (layout, 5)
+
+
 def test_an_image_suffix_goes_with_a_mask_suffix(tmp_path):
     dataset, scans = loaded(write(tmp_path, "c{}_image.png", "c{}_mask.png"))
     assert len(dataset.cases) == 5
@@ -210,6 +223,15 @@ def test_a_mask_that_once_was_a_jpeg_loses_its_rim(tmp_path):
     assert len(np.unique(rimmed)) > 10
     labels = pictures.read_labels(save(tmp_path / "a.png", rimmed))
     np.testing.assert_array_equal(labels[..., 0], white())
+
+
+@pytest.mark.parametrize("values", [(200, 250), (50, 200, 250), (253, 254, 255)])
+def test_bright_classes_are_not_taken_for_the_rim_of_a_jpeg(tmp_path, values):
+    mask = np.zeros(SHAPE, np.uint8)
+    for number, value in enumerate(values):
+        mask[disc(6 * number)] = value
+    labels = pictures.read_labels(save(tmp_path / "a.png", mask))
+    np.testing.assert_array_equal(labels[..., 0], mask)
 
 
 AMBIGUOUS = {

@@ -1,5 +1,6 @@
 import pytest
 
+from nasnoise_bench.data.reading.dataset import open_dataset
 from nasnoise_bench.data.reading.subjects import read_subjects
 from nasnoise_bench.errors import InputError
 
@@ -36,6 +37,12 @@ def test_ambiguous_files(tmp_path, data, cause):
     (tmp_path / "s.csv").write_bytes(data)
     with pytest.raises(InputError, match=rf"s\.csv.*{cause}"):
         read_subjects(tmp_path / "s.csv", CASES)
+
+
+def test_a_tilde_is_the_home_folder(scans, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "s.csv").write_text("case,subject\n" + "".join(f"case{n},x\n" for n in range(9)))
+    assert {case.subject for case in open_dataset(scans.write(), "~/s.csv").cases} == {"x"}
 
 
 def test_the_command_uses_the_file(scans, nasnoise, tmp_path):

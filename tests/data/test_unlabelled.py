@@ -32,6 +32,10 @@ def found(tmp_path):
         ("p1_4d.nii p1_frame01.nii p1_frame01_gt.nii", {"p1_frame01": "p1_frame01.nii"}),
         ("preview.png images/a.png masks/a.png", {"a": "a.png"}),
         ("x/images/1.png y/images/1.png y/masks/1.png", {"x": "1.png", "y": "1.png"}),
+        ("patient1/images/1.png patient1/masks/1.png", {"patient1": "1.png"}),
+        ("a.png patient1/notes.txt", {"a": "a.png"}),
+        ("v_frame1.png masks/v_frame1.png", {"v_frame1": "v_frame1.png"}),
+        ("preview.png p1/p1_frame01.nii", {"p1": "p1_frame01.nii"}),
         (
             "patient101/patient101_frame01.nii.gz patient101/patient101_frame12.nii.gz",
             {"patient101": "patient101_frame01.nii.gz"},

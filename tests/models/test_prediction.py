@@ -201,6 +201,16 @@ def test_two_masks_of_one_name_are_refused(model_folder, new_scans, tmp_path):
         predict_masks(model_folder, tmp_path, tmp_path / "masks")
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"), [("1.dcm", "is DICOM"), ("t2.nii", "image of case patient1 is missing")]
+)
+def test_patient_folders_without_frames_are_refused(picture_model, tmp_path, name, cause):
+    (tmp_path / "patient1").mkdir()
+    (tmp_path / "patient1" / name).touch()
+    with pytest.raises(InputError, match=cause):
+        predict_masks(picture_model, tmp_path, tmp_path / "masks")
+
+
 def test_an_empty_mask_is_named(picture_model, tmp_path):
     empty = picture_model.snapshots[0]._replace(weights=picture_model.snapshots[0].weights * 0)
     model, warnings = replace(picture_model, snapshots=(empty,)), []

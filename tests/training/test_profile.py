@@ -17,6 +17,12 @@ def edited(tmp_path, old, new):
     return tmp_path / "mine.toml"
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    edited(tmp_path, "width = 8", "width = 16")
+    assert load_profile("~/mine.toml").schedule.width == 16
+
+
 def test_small_is_what_the_shipped_tables_store():
     content = json.dumps(load_profile("small").to_dict(), sort_keys=True)
     assert hashlib.sha256(content.encode()).hexdigest()[:16] == "67cbdd480a359209"

@@ -23,7 +23,7 @@ from nasnoise_bench.errors import InputError, require_extra
 from nasnoise_bench.paths import user_path
 
 # Raise this whenever the same scans and settings would give other arrays.
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 DEFAULT_CAP_GB = 5.0
 
 Arrays = dict[str, NDArray]

@@ -120,8 +120,8 @@ def _check_targets(
     masks: Sequence[Path], drawing: Sequence[Path], cases: Sequence[Case], overwrite: bool
 ) -> None:
     targets = [*masks, *drawing]
-    name, uses = Counter(os.path.realpath(path) for path in targets).most_common(1)[0]
-    if uses > 1:
+    uses = Counter(os.path.realpath(path) for path in targets)
+    if name := next((name for name in uses if uses[name] > 1), None):
         raise InputError(f"{name} would be written twice. Rename one of its cases, or the picture.")
     if existing := [path for path in targets if path.is_file()]:
         check_not_input(existing, (path for case in cases for path in case.images))

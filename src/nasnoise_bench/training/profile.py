@@ -12,6 +12,7 @@ from pydantic import with_config
 from nasnoise_bench.data.presets import PRESETS
 from nasnoise_bench.data.settings import Augmentation, Preprocessing, keys_of
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import FOLDS
 from nasnoise_bench.settings_files import EXACT, must_be, read_section, such_that, unknown_key
 from nasnoise_bench.training.schedule import AUTO, MAX_STEPS_PER_EPOCH, Schedule
@@ -79,7 +80,7 @@ def load_profile(name_or_path: str | Path) -> Profile:
     """
     folder = files("nasnoise_bench.training") / "profiles"
     shipped = {file.name.removesuffix(".toml"): file for file in folder.iterdir()}
-    file = shipped.get(str(name_or_path), Path(name_or_path))
+    file = shipped.get(str(name_or_path), user_path(name_or_path))
     if not file.is_file():
         raise InputError(
             f"There is no profile {str(name_or_path)!r}. Give a TOML file, or one of: "

@@ -110,7 +110,7 @@ def open_dataset(
     else:
         cases = [replace(case, subject=subject_by_name(case.id)) for case in cases]
     if subjects is not None and str(subjects) != DISTINCT:
-        given = read_subjects(Path(subjects), [case.id for case in cases])
+        given = read_subjects(user_path(subjects), [case.id for case in cases])
         cases = [replace(case, subject=given[case.id]) for case in cases]
     tested = set() if early else _subjects(case for case in cases if case.is_test)
     cases = [replace(case, is_test=case.subject in tested) for case in cases]

@@ -22,6 +22,7 @@ _FORMATS = {"PNG": "PNGImageIO", "TIFF": "TIFFImageIO", "BMP": "", "JPEG": ""}
 _ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262  # tags of Exif and TIFF
 _STRIPS, _TILES = (273, 279), (324, 325)  # the tags of a TIFF's offsets and byte counts
 _DARK, _BRIGHT = 64, 192  # JPEG's ringing keeps black below the one, and white from the other on
+_FAINT = 8  # Ringing always leaves some nearly black pixels, with values from 1 to this.
 
 
 def read_picture(path: Path) -> NDArray:
@@ -209,7 +210,8 @@ def _without_ringing(path: Path, labels: NDArray[np.uint8], lossy: bool) -> NDAr
     """JPEG leaves near values about each edge, also in a file that was converted from it."""
     between = (labels >= _DARK) & (labels < _BRIGHT)
     near_white = np.unique(labels[(labels >= _BRIGHT) & (labels < 255)])
-    if not lossy and (between.any() or len(near_white) < 2):
+    has_faint = ((labels > 0) & (labels <= _FAINT)).any()
+    if not lossy and (between.any() or len(near_white) < 2 or not has_faint):
         return labels
     from scipy import ndimage
 

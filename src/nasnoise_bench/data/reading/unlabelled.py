@@ -35,8 +35,9 @@ def find_images(path: Path, preset: str | None, numbered: bool) -> list[Case]:
         cases = [_case_with(path, preset, numbered)]
     else:
         cases = []
-    if not cases:
+    if not any(case.images for case in cases):
         refuse_other_formats(path)
+    if not cases:
         raise InputError(
             f"{path} {'holds no images' if path.is_dir() else 'is not an image'}. Give an image, "
             "or the folder that holds the images themselves, such as imagesTr/. Their names end in "
@@ -54,13 +55,17 @@ def are_numbered(case_ids: Iterable[str]) -> bool:
 
 def _in_folder(folder: Path, preset: str | None, numbered: bool) -> list[Case]:
     files = _only_images(scans_in(folder))
-    if all(is_picture(paths[0]) for paths in files.values()):  # which may be a dataset's previews
-        inner = child(folder, "imagesTs") or child(folder, "images")
-        if inner and inner.is_dir():
-            return _among(_only_images(scans_in(inner)), preset, numbered)
-        if cases := _patients(folder) or _in_case_folders(folder):
-            return cases
-    return _among(files, preset, numbered)
+    if not all(is_picture(paths[0]) for paths in files.values()):
+        return _among(files, preset, numbered)
+    # Pictures may be the previews of a dataset whose images lie in subfolders.
+    inner = child(folder, "imagesTs") or child(folder, "images")
+    if inner and inner.is_dir():
+        return _among(_only_images(scans_in(inner)), preset, numbered)
+    patients = _patients(folder)
+    # Only volumes are sure to be ACDC's. Pictures named NAME_frame01 may be earlier predictions.
+    if any(not is_picture(path) for case in patients for path in case.images):
+        return patients
+    return _in_case_folders(folder) or _among(files, preset, numbered) or patients
 
 
 def _patients(folder: Path) -> list[Case]:

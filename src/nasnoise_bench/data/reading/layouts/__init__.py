@@ -30,7 +30,10 @@ def find_cases(folder: Path) -> tuple[str, list[Case]]:
     else:
         found = ((name, cases) for name, find in _OTHER_LAYOUTS.items() if (cases := find(folder)))
         layout, cases = next(found, ("", []))
-    if not any(case.images and case.masks for case in cases):
+        # Other layouts can also have a folder patient001, or files named NAME_frame01.
+        if layout == "acdc" and not _has_a_pair(cases):
+            layout, cases = next(found, (layout, cases))
+    if not _has_a_pair(cases):
         refuse_other_formats(folder)
     if not cases:
         raise InputError(
@@ -41,3 +44,7 @@ def find_cases(folder: Path) -> tuple[str, list[Case]]:
     if len(cases) > MAX_CASES:
         raise InputError(f"{folder} has over {MAX_CASES:,} cases. Give a folder with fewer.")
     return layout, sorted(cases, key=lambda case: natural_key(case.id))
+
+
+def _has_a_pair(cases: list[Case]) -> bool:
+    return any(case.images and case.masks for case in cases)
