@@ -158,6 +158,11 @@ def test_folds_are_grouped_by_cross_validation(read):
     assert read(splits, folds=2).frame["partition"].tolist() == [0, 0, 1, 1]
 
 
+def test_named_folds_are_grouped_in_the_order_of_their_numbers(read):
+    splits = grid(model=["a"], split=[f"fold{number}" for number in range(10, 0, -1)])
+    assert read(splits, folds=5).frame["partition"].tolist() == [1] * 5 + [0] * 5
+
+
 def test_train_and_test_are_not_replicates(read):
     frame = grid(model=["a", "b"], seed=[0, 1], split=["train", "test"])
     with pytest.raises(InputError, match="--where 'split=test'"):

@@ -248,6 +248,24 @@ def test_datasets_in_paths_are_not_ranked_together(folders, scores, rows, tmp_pa
     assert rows(found.drop(columns="subject")) == rows(scores)
 
 
+def test_words_survive_among_decimal_commas(tmp_path):
+    write(tmp_path / "wide/x.csv", "model;seed_0;seed_1\na;0,8;0,7\nb;0,6;failed\n")
+    write(tmp_path / "wide/y.csv", "model;seed_0;seed_1\nc;0,8;0,9\n")
+    assert load_results(tmp_path / "wide").frame["score"].isna().sum() == 1
+    write(tmp_path / "long/unet.csv", "state;dice\ncrashed;0,3\n")
+    write(tmp_path / "long/vit.csv", "state;dice\nfinished;0,8\n")
+    scores = load_results(tmp_path / "long", decimal=",").frame["score"]
+    assert scores.isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize("layers", [["64,128", "64,128,256"], ["2,1", "2,10"]])
+def test_a_list_among_decimal_points_is_no_number(layers, tmp_path):
+    for seed in range(2):
+        frame = pd.DataFrame({"layers": layers, "acc": [0.7 + seed / 10, 0.6]})
+        write(tmp_path / f"seed{seed}.csv", frame.to_csv(index=False))
+    assert load_results(tmp_path).frame["config"].tolist() == layers * 2
+
+
 def test_each_file_has_its_own_form_and_what_is_left_out_is_named(tmp_path):
     write(tmp_path / "dots.csv", "seed,rmse\n0,1.250\n1,2.5\n")
     write(tmp_path / "commas.csv", "seed;rmse\n0;3,125\n1;4,250\n")

@@ -86,7 +86,8 @@ def with_decimal_points(
             raise
         return column
     texts = labels(pd.Series(values * 100 if is_percent else values, index=column.index))
-    return texts.mask(texts != "", texts + "%") if is_percent else texts
+    # A word such as "failed" is not a blank, and may be a run's state.
+    return (texts + "%" if is_percent else texts).where(np.isfinite(values), column)
 
 
 def place(column: pd.Series, rows: np.ndarray) -> str:

@@ -28,7 +28,7 @@ from nasnoise_bench.formats.importing.vocabulary import (
     names_a_score,
     words,
 )
-from nasnoise_bench.formats.results.fields import TEXT
+from nasnoise_bench.formats.results.fields import TEXT, is_numeric
 from nasnoise_bench.wording import PATH_WIDTH, counted, listed
 
 _NOT_KEYS = (Kind.SCORE, Kind.STATUS, Kind.OTHER, Kind.UNKNOWN, Kind.ID)
@@ -64,7 +64,7 @@ def gather(paths: Sequence[Path], choices: Choices, remarks: Remarks) -> Gathere
     headers = {file: list(sheet.frame.columns) for file, sheet in sheets.items()}
     if len(files) == 1:
         return Gathered(sheets[files[0]], name_of_file(files[0]), headers)
-    frame = joined([_ready_to_join(file, sheet, choices) for file, sheet in sheets.items()])
+    frame = _joined(sheets, choices)
     kinds = {kind_of(name) for name in frame}
     names, columns = path_labels(files, named=Kind.CONFIG in kinds or bool(choices.config))
     if Kind.CONFIG not in kinds and not choices.config and "dataset" not in columns:
@@ -149,13 +149,31 @@ def _holds_results(columns: list[str], choices: Choices) -> bool:
     return is_wide or bool(kinds & {Kind.CASE, Kind.SUBJECT}) or any(map(names_a_score, columns))
 
 
-def _ready_to_join(file: Path, sheet: Sheet, choices: Choices) -> pd.DataFrame:
-    """Adds the file to the index, which messages quote, and turns decimal commas into points."""
-    frame = sheet.frame.set_axis(sheet.frame.index.astype(TEXT) + f" of {ascii(str(file))[1:-1]}")
+def _joined(sheets: dict[Path, Sheet], choices: Choices) -> pd.DataFrame:
+    """Stacks the files. The index names each row's file, since messages quote the index."""
+    # Where all scores have decimal points, a setting such as 64,128,256 is a list.
+    is_plain = not choices.decimal and all(_has_plain_scores(sheet) for sheet in sheets.values())
+    frames = []
+    for file, sheet in sheets.items():
+        frame = sheet.frame.set_axis(
+            sheet.frame.index.astype(TEXT) + f" of {ascii(str(file))[1:-1]}"
+        )
+        frames.append(frame if is_plain else _with_points(frame, sheet.usual_decimal, choices))
+    return joined(frames)
+
+
+def _has_plain_scores(sheet: Sheet) -> bool:
+    scores = [column for name, column in sheet.frame.items() if kind_of(name) is Kind.SCORE]
+    has_commas = any(not is_numeric(one) and one.str.contains(",").any() for one in scores)
+    return bool(scores) and not has_commas and sheet.usual_decimal is None
+
+
+def _with_points(frame: pd.DataFrame, usual: str | None, choices: Choices) -> pd.DataFrame:
+    """Turns decimal commas into points, since each file may have its own decimal mark."""
     for name, column in frame.items():
         if kind_of(name) not in (Kind.CONFIG, Kind.CASE, Kind.SUBJECT):
             is_score = kind_of(name) is Kind.SCORE or name in choices.score
-            found = with_decimal_points(column, choices.decimal, sheet.usual_decimal, is_score)
+            found = with_decimal_points(column, choices.decimal, usual, is_score)
             frame = frame if found is column else frame.assign(**{name: found})
     return frame
 

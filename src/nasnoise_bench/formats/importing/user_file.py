@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from nasnoise_bench.data.case import natural_key
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.importing.choices import Choices, Remarks
 from nasnoise_bench.formats.importing.column_names import find_column
@@ -30,7 +31,7 @@ from nasnoise_bench.formats.importing.runs import one_row_a_run
 from nasnoise_bench.formats.importing.several_files import Gathered
 from nasnoise_bench.formats.importing.vocabulary import words
 from nasnoise_bench.formats.results import Part, Results
-from nasnoise_bench.formats.results.fields import labels
+from nasnoise_bench.formats.results.fields import is_numeric, labels
 from nasnoise_bench.formats.results.variables import variables_of
 from nasnoise_bench.wording import counted, listed
 
@@ -108,7 +109,9 @@ def _with_partitions(
                 f"--folds {choices.folds} does not fit the {counted(splits, 'split')}. It must "
                 "divide their number, and there must be no partition column."
             )
-        return rows.assign(partition=pd.factorize(rows["split"], sort=True)[0] // choices.folds)
+        names = rows["split"].unique().tolist()
+        order = sorted(names, key=None if is_numeric(rows["split"]) else natural_key)
+        return rows.assign(partition=pd.Index(order).get_indexer(rows["split"]) // choices.folds)
     if "split" not in rows:
         return rows.rename(columns={"partition": "split"})
     if "partition" in rows:

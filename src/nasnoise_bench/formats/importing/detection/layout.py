@@ -145,7 +145,7 @@ def _settings(
         names = [n for n in names if kind_of(n) is not Kind.UNKNOWN or _is_shared(frame[n])]
     # Keep only the commonest step, case and class, so that each run has one row.
     for role in ("step", "case", "subject", "class"):
-        if role in roles:
+        if role in roles and frame[roles[role]].notna().any():
             column = frame[roles[role]]
             frame = frame[column == column.value_counts().index[0]]
     keys = [
