@@ -76,7 +76,7 @@ def detect_layout(frame: pd.DataFrame, choices: Choices) -> Layout:
             f"The names of the score columns already give the {clash[0]}. "
             "Name a single column with --score."
         )
-    spoken_for = {*taken, *scores.columns, *scores.rivals}
+    spoken_for = {*taken, *scores.columns, *scores.other_measures}
     names = [name for name in columns if name not in spoken_for]
     roles = detect_roles(frame, names, chosen, scores.roles)
     if has_cases:

@@ -43,7 +43,7 @@ def ask_what_is_open(
     frame = sheet.frame[~layout.asides] if layout.asides.any() else sheet.frame
     detected = [] if choices.config else layout.settings.naming
     used = {*layout.settings.naming, *layout.roles.values(), *layout.scores.columns}
-    unused = [name for name in frame if name not in {*used, *layout.scores.rivals}]
+    unused = [name for name in frame if name not in {*used, *layout.scores.other_measures}]
     _ask_for_scores(layout, choices)
     for name in filter(None, [*detected, layout.roles.get("split")]):
         _ask_for_one_measure(frame[name])

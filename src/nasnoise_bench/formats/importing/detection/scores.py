@@ -46,7 +46,7 @@ class Scores:
 
     name: str
     columns: Mapping[str, Mapping[str, int | str]]
-    rivals: list[str] = field(default_factory=list)  # the columns of other measures
+    other_measures: list[str] = field(default_factory=list)  # the columns that hold them
 
     @property
     def roles(self) -> list[str]:
@@ -55,7 +55,7 @@ class Scores:
     @property
     def measure(self) -> str:
         """What the scores measure. A name such as seed_0 or "Test fold 1" gives `UNNAMED`."""
-        parts = re.findall(r"[^\W\d_]+", " ".join(words(self.name)))
+        parts = _without_numbers(self.name)
         is_unnamed = all(part in _ROLE_OF_WORD or qualifies_a_measure(part) for part in parts)
         return UNNAMED if self.roles and is_unnamed else self.name
 
@@ -94,9 +94,12 @@ def find_scores(frame: pd.DataFrame, choices: Choices, taken: list[str], beside:
     return Scores(chosen.name, chosen.columns, numbered)
 
 
+def _without_numbers(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", " ".join(words(name)))
+
+
 def _names_its_replicates(family: Scores) -> bool:
-    tokens = re.findall(r"[^\W\d_]+", " ".join(words(next(iter(family.columns)))))
-    return bool(_ROLE_OF_WORD.keys() & set(tokens))
+    return bool(_ROLE_OF_WORD.keys() & _without_numbers(next(iter(family.columns))))
 
 
 def _spread_families(names: list[str], beside: Beside) -> list[Scores]:
@@ -137,8 +140,7 @@ def _numbers_measures(family: Scores, frame: pd.DataFrame) -> bool:
     That is so for acc1 and acc5, and for dice_1 and dice_2 beside a column of folds.
     """
     name = next(iter(family.columns))
-    tokens = re.findall(r"[^\W\d_]+", " ".join(words(name)))
-    if not tokens or _ROLE_OF_WORD.keys() & set(tokens):
+    if not _without_numbers(name) or _names_its_replicates(family):
         return False
     numbers = sorted(int(replicate["seed"]) for replicate in family.columns.values())
     counters = (
