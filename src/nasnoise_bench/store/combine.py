@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.store.copies import check_same_dataset, described
+from nasnoise_bench.store.copies import check_same_dataset, with_modalities
 from nasnoise_bench.store.locations import is_table
 from nasnoise_bench.store.repeats import check_repeats
 from nasnoise_bench.store.rows import one_per_key
@@ -48,7 +48,7 @@ def merge(sources: Sequence[Table], target: str | Path, *, other_copy: bool = Fa
     notices = []
     for source in sources:
         newcomers = f"The rows of {source.folder}"
-        notices += check_same_dataset(first, described(source), newcomers, other_copy)
+        notices += check_same_dataset(first, with_modalities(source), newcomers, other_copy)
     # All is read before anything is written, so that a damaged source leaves no half-merged table.
     tables = [*([existing] if existing else []), *sources]
     layers = {kind.name: [table.read_kind(kind) for table in tables] for kind in KINDS}

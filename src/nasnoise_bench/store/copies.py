@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.space import build_graph
+from nasnoise_bench.store.costs import NetworkShape
 from nasnoise_bench.store.info import TableInfo
 from nasnoise_bench.store.table import Table, check_mixable
 
@@ -16,7 +16,7 @@ def check_same_dataset(
     changed = table.info.other_images(info)
     if not changed:
         return []
-    check_mixable(replace(table, info=described(table)), info, newcomers)
+    check_mixable(replace(table, info=with_modalities(table)), info, newcomers)
     difference = f"{len(changed)} images, such as {changed[0]}, are not those of {table.folder}"
     if not other_copy:
         raise InputError(
@@ -30,25 +30,15 @@ def check_same_dataset(
     ]
 
 
-def described(table: Table) -> TableInfo:
-    """With its modalities. Where table.json lacks them, the size of a network's stem tells."""
+def with_modalities(table: Table) -> TableInfo:
+    """The table's info. Version 0.1.0 stored no modalities, so a network's size must tell them."""
     info = table.info
-    width = info.profile.get("schedule", {}).get("width")
-    if info.dataset.modalities or not width or info.configurations.grid:
+    if info.dataset.modalities or info.configurations.grid:
         return info
     baselines = table.baselines()
-    rows = table.read(["arch", "parameters"])
-    row = next((n for n, arch in enumerate(rows["arch"]) if arch.as_py() not in baselines), None)
-    if row is None:
+    rows = zip(*table.read(["arch", "parameters", "flops"]).columns, strict=True)
+    sizes = ((arch.as_py(), parameters.as_py(), flops.as_py()) for arch, parameters, flops in rows)
+    shape = NetworkShape.of_table(info, (size for size in sizes if size[0] not in baselines))
+    if shape is None:
         return info
-    classes = len(info.dataset.classes) + 1
-    none, one = (
-        build_graph(
-            rows["arch"][row].as_py(), width=width, modalities=count, classes=classes, size=(8, 8)
-        ).parameters
-        for count in (0, 1)
-    )
-    modalities, rest = divmod(rows["parameters"][row].as_py() - none, one - none)
-    if rest or modalities < 1:  # Other code than ours wrote these rows.
-        return info
-    return replace(info, dataset=replace(info.dataset, modalities=modalities))
+    return replace(info, dataset=replace(info.dataset, modalities=shape.modalities))

@@ -45,13 +45,13 @@ class StreamSlots:
     def add(self, jobs: Iterable[Job], size: int) -> list[Jobs]:
         """The jobs in stacks. They keep their order unless their streams outnumber the slots."""
         jobs = list(jobs)
-        self._uses += Counter(_keys(jobs))
+        self._uses += Counter(_streams_of(jobs))
         if len(self._uses) > self.slots:
             turns = {key: (key not in self._held, turn) for turn, key in enumerate(self._uses)}
             jobs.sort(key=lambda job: turns[stream_key(job)])
         size = min(size, self.slots or size)
         stacks: list[Jobs] = in_stacks(jobs, size) if size > 1 else [(job,) for job in jobs]
-        keys = dict.fromkeys(key for stack in stacks for key in _keys(stack))
+        keys = dict.fromkeys(key for stack in stacks for key in _streams_of(stack))
         self._wanted.extend(key for key in keys if key not in self._held)
         return stacks
 
@@ -68,7 +68,7 @@ class StreamSlots:
         while self._wanted and not self._pieces:
             key = self._wanted[0]
             if self._uses[key] and key not in self._held:
-                if (slot := self._slot_for(key)) is None:
+                if (slot := self._claim_slot()) is None:
                     return None
                 self._pieces.extend(Piece(key, slot, steps) for steps in self._cuts(key))
                 self._held[key] = _Held(slot, len(self._pieces))
@@ -88,14 +88,14 @@ class StreamSlots:
         self.slots, self._free = len(self._held), []
 
     def is_ready(self, stack: Jobs) -> bool:
-        return all(map(self._is_made, _keys(stack)))
+        return all(map(self._is_made, _streams_of(stack)))
 
     def is_under_way(self, stack: Jobs) -> bool:
-        return any(key in self._held and self._held[key].missing for key in _keys(stack))
+        return any(key in self._held and self._held[key].missing for key in _streams_of(stack))
 
     def take(self, stack: Jobs) -> tuple[int | None, ...]:
         """The slots of a stack that starts, with None for a stream that is not made."""
-        keys = _keys(stack)
+        keys = _streams_of(stack)
         for key in keys:
             if not self._is_made(key):
                 self._uses[key] -= 1
@@ -105,7 +105,7 @@ class StreamSlots:
         return tuple(self._held[key].slot if self._is_made(key) else None for key in keys)
 
     def finished(self, stack: Jobs, slots: Sequence[int | None]) -> None:
-        for key, slot in zip(_keys(stack), slots, strict=True):
+        for key, slot in zip(_streams_of(stack), slots, strict=True):
             if slot is not None:
                 self._uses[key] -= 1
                 self._held[key] = self._held.pop(key)
@@ -116,7 +116,7 @@ class StreamSlots:
     def _is_made(self, key: Job) -> bool:
         return key in self._held and not self._held[key].missing
 
-    def _slot_for(self, key: Job) -> int | None:
+    def _claim_slot(self) -> int | None:
         if self._free:
             return self._free.pop()
         if len(self._held) < self.slots:
@@ -131,5 +131,5 @@ class StreamSlots:
         return self._held.pop(spent).slot
 
 
-def _keys(jobs: Iterable[Job]) -> list[Job]:
+def _streams_of(jobs: Iterable[Job]) -> list[Job]:
     return [stream_key(job) for job in jobs]
