@@ -1,6 +1,6 @@
-"""Between Arrow and NumPy without Arrow's own conversions.
+"""Conversions between Arrow and NumPy.
 
-Those import pandas, which takes longer than all the rest of opening a table.
+Arrow's own conversions import pandas, which takes longer than all the rest of opening a table.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def to_numpy(column: "pa.ChunkedArray | pa.Array | pd.Series") -> NDArray:
-    """Of numbers. A null is NaN."""
+    """Convert a column of numbers. A null becomes NaN."""
     if isinstance(column, pa.ChunkedArray):
         column = whole(column)
     if not isinstance(column, pa.Array):
@@ -26,7 +26,7 @@ def to_numpy(column: "pa.ChunkedArray | pa.Array | pd.Series") -> NDArray:
 
 
 def whole(column: pa.ChunkedArray) -> pa.Array:
-    """`combine_chunks` would copy even a single chunk."""
+    """The column as one array. `combine_chunks` alone would copy even a single chunk."""
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 

@@ -39,7 +39,7 @@ class Compacted:
 
 
 def merge(sources: Sequence[Table], target: str | Path, *, other_copy: bool = False) -> Merged:
-    """Add the sources' rows to a new or existing table. The rows that it has stay as they are.
+    """Add the sources' rows to a new or existing table. Its own rows stay as they are.
 
     `other_copy` accepts sources that were trained on the same masks and other images.
     """
@@ -70,7 +70,7 @@ def merge(sources: Sequence[Table], target: str | Path, *, other_copy: bool = Fa
 
 
 def compact(table: Table) -> Compacted:
-    """Join the shards of each kind into one. Rows that differ from it stay in further ones.
+    """Join the shards of each kind into one. If a key's rows differ, further shards keep the rest.
 
     Writers, readers and other compactions may run meanwhile, and this may be killed at any point.
     """
@@ -87,7 +87,7 @@ def compact(table: Table) -> Compacted:
         repeats = check_repeats(pa.concat_tables(parts).combine_chunks(), origins)
         notices = (*repeats.conflicts, *repeats.notices)
     for shards in map(table.shards, KINDS):
-        # A shard's writer makes its catalog entry next. If the shard had gone, it would seem lost.
+        # A new shard stays until its writer has made its catalog entry, or it would seem lost.
         shards.join([s for s in shards.paths() if shards.entry(s).exists() or _abandoned(s)])
     for staged in filter(_abandoned, unfinished_in(table.folder)):
         shutil.rmtree(staged, ignore_errors=True)

@@ -11,7 +11,7 @@ from nasnoise_bench.store.table import Table, check_mixable
 def check_same_dataset(
     table: Table, info: TableInfo, newcomers: str, other_copy: bool
 ) -> list[str]:
-    """Refuse rows that may not join the table. Returns what the user should be told of others."""
+    """Refuse rows that may not join the table. Returns a notice if another copy is accepted."""
     check_mixable(table, info, newcomers)
     changed = table.info.other_images(info)
     if not changed:

@@ -13,8 +13,8 @@ from nasnoise_bench.store.info import TableInfo
 
 # Seconds on the reference core. They are a least-squares fit of the relative error to the seconds
 # of the first 4,853 rows of prostate-full, and stay fixed so that costs compare across versions.
-_SECONDS_PER_FLOP = 8.8e-12  # for each slice of each batch, as is the next
-_SECONDS_PER_NORMALISED_VALUE = 1.36e-9
+_SECONDS_PER_FLOP = 8.8e-12  # for each slice of each batch
+_SECONDS_PER_NORMALISED_VALUE = 1.36e-9  # for each slice of each batch
 _SECONDS_PER_WEIGHT = 5.4e-10  # for each step
 
 
@@ -48,8 +48,8 @@ class NetworkShape:
 
     @classmethod
     def of_table(cls, info: TableInfo, stored: Iterable[tuple[str, int, int]]) -> Self | None:
-        """`stored` has networks with their parameters and flops. The first settles the modalities
-        of a table that does not list them."""
+        """`stored` lists networks with their parameters and flops. If the table does not state
+        its modalities, they are worked out from the size of the first network."""
         if "preprocessing" not in info.profile:
             return None
         if info.dataset.modalities:
@@ -88,7 +88,7 @@ class NetworkShape:
 
 
 def reference_seconds(size: Size, info: TableInfo, configuration: Configuration) -> float:
-    """Of one whole training."""
+    """The time of one whole training on the reference core."""
     schedule = info.profile["schedule"] | configuration.values
     per_slice = _SECONDS_PER_FLOP * size.flops + _SECONDS_PER_NORMALISED_VALUE * size.normalised
     per_step = schedule["batch"] * per_slice + _SECONDS_PER_WEIGHT * size.parameters

@@ -1,4 +1,4 @@
-"""In words: which setups work on some of the standard replicates."""
+"""Words for messages that say which setups work when a table lacks some replicates."""
 
 from collections.abc import Collection, Iterable
 from itertools import groupby
@@ -23,7 +23,7 @@ def name_replicates(replicates: Collection[int]) -> str:
 
 
 def ranges(numbers: Iterable[int]) -> str:
-    """As in 0-2,4."""
+    """Write numbers as ranges, such as "0-2,4"."""
     stretches = groupby(enumerate(sorted(set(numbers))), lambda pair: pair[1] - pair[0])
     runs = [[number for _, number in stretch] for _, stretch in stretches]
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)

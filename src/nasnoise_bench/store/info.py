@@ -54,13 +54,13 @@ class DatasetInfo:
     """The scans behind a table.
 
     Attributes:
-        name: The dataset's.
+        name: The dataset's name.
         classes: The names of the foreground classes.
-        cases: Those that are assigned to folds.
-        test_cases: Those outside every fold.
+        cases: The cases that are assigned to folds.
+        test_cases: The cases outside every fold.
         source: Where the scans come from.
-        licence: Their terms.
-        modalities: The images of a case. None in the tables of version 0.1.0.
+        licence: The scans' terms of use.
+        modalities: The number of images of a case. It is None in the tables of version 0.1.0.
         labels: What the values in the masks mean, as `--labels` gave it. It is empty by default,
             and None in the tables from before that option.
     """
@@ -119,7 +119,7 @@ class TableInfo:
 
     @property
     def checkpoints(self) -> tuple[int, ...]:
-        """The epochs at which every training can be stopped. The last is a whole training's."""
+        """The epochs at which every training can be stopped. The last ends a whole training."""
         if "epochs" in self.configurations.grid:
             return ()
         schedule = self.profile.get("schedule", {})
@@ -160,13 +160,13 @@ class TableInfo:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Differs if rows can never mix. Images do not count, so that a user can accept a copy."""
+        """A hash of all that rows must share. It omits the images, so users can accept a copy."""
         text = json.dumps(self._identity(), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(text.encode()).hexdigest()[:8]
 
     @cached_property
     def images_hash(self) -> str:
-        """Tells apart tables with one fingerprint and other images."""
+        """A hash of the images, which tells apart tables that have the same fingerprint."""
         text = " ".join(case.image_hash for case in self.cases_by_id.values())
         return hashlib.sha256(text.encode()).hexdigest()[:8]
 
@@ -201,7 +201,7 @@ class TableInfo:
             "test_cases": described(self.dataset.test_cases),
             "case_order": list(self.cases_by_id),
         }
-        # Each only where it is used, so that the tables of format 1 keep their fingerprints.
+        # These keys are added only if used, so that tables of format 1 keep their fingerprints.
         if grid := self.configurations.grid:
             identity["grid"] = grid
         if self.rows != RowDetail():

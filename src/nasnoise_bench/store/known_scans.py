@@ -19,7 +19,7 @@ def remember_scans(info: TableInfo, folder: str | Path) -> None:
 def recall_scans(info: TableInfo) -> Path | None:
     """The folder may have changed since, so whoever trains on it must check its images."""
     note = _note(info)
-    for path in (note, note.with_stem(info.fingerprint)):  # the second as version 0.1.0 named it
+    for path in (note, note.with_stem(info.fingerprint)):  # Version 0.1.0 used the second name.
         with suppress(OSError):
             folder = Path(os.fsdecode(path.read_bytes()))
             return folder if folder.is_dir() else None

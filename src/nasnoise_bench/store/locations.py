@@ -9,7 +9,7 @@ from nasnoise_bench.store.info import INFO_FILE
 
 
 def shipped_folder() -> Path:
-    # Through a file, since an editable install spreads the package over several folders.
+    # The folder is found through a file, since an editable install spreads it over several places.
     return Path(str(files("nasnoise_bench.tables") / "__init__.py")).parent
 
 
@@ -19,7 +19,7 @@ def shipped_names() -> list[str]:
 
 
 def is_shipped(source: str | Path) -> bool:
-    """A shipped name wins over a folder of that name, which ./name or a Path reaches."""
+    """A shipped name wins over a folder of that name. Use ./name or a Path to mean the folder."""
     return isinstance(source, str) and source in shipped_names()
 
 

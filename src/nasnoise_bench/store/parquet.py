@@ -21,7 +21,7 @@ _COUNTS = ("overlap.list.element", "predicted.list.element")
 
 
 def encode(rows: pa.Table, info: TableInfo) -> bytes:
-    """Without statistics and the Arrow schema, which would double a small shard."""
+    """The file omits statistics and the Arrow schema, which would double a small shard."""
     hyperparameters = list(info.configurations.grid)
     if hyperparameters and "arch" in rows.column_names:
         parts = configuration_columns(rows["arch"], info.configurations)
@@ -67,7 +67,7 @@ def decode(content: bytes, columns: Sequence[str], info: TableInfo) -> pa.Table:
 
 
 def configuration_columns(archs: pa.ChunkedArray, space: Space) -> dict[str, pa.Array]:
-    """`network` and each hyperparameter, from the names of configurations."""
+    """Split configurations' names into the column `network` and one for each hyperparameter."""
     encoded = archs.combine_chunks().dictionary_encode()
     found = list(map(stored_configuration, encoded.dictionary.to_pylist()))
     columns = {"network": pa.array([one.network for one in found], pa.string())}

@@ -51,7 +51,7 @@ def check_repeats(rows: pa.Table, origins: NDArray) -> Repeats:
 
 
 def passed_over(rows: pa.Table) -> list[pa.Table]:
-    """The rows that readers pass over, in as few tables as hold each key once.
+    """The rows that readers pass over, split into tables that each hold a key at most once.
 
     A row that only repeats another, with its engine, batches and results, is left out.
     """
@@ -81,7 +81,7 @@ def _repeated(rows: pa.Table) -> list[list[int]]:
 
 
 def _read_groups(rows: pa.Table, groups: list[list[int]]) -> Iterator[dict[int, Row]]:
-    """A few at a time, since rows take far more memory as objects."""
+    """The groups are read in batches, since rows take far more memory as Python objects."""
     for start in range(0, len(groups), _BATCH):
         batch = groups[start : start + _BATCH]
         found = iter(from_arrow(rows.take(np.concatenate(batch))))
@@ -89,7 +89,7 @@ def _read_groups(rows: pa.Table, groups: list[list[int]]) -> Iterator[dict[int, 
 
 
 def why_different(first: Row, second: Row) -> str:
-    """For two rows of one key: "same", what explains the difference, or else "conflict"."""
+    """Compare two rows of one key. Returns "same", the cause of their difference, or "conflict"."""
     if first.same_results(second):
         return "same"
     if first.stream != second.stream:

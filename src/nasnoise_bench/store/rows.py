@@ -17,11 +17,11 @@ KEY = ("arch", *Replicate._fields)
 # Of two rows with one key, the first in this order counts. The score comes last, so that the
 # choice favours neither high nor low ones.
 PRECEDENCE = ("engine", "stream", "seconds", "hardware", "version", "dice")
-# What a retraining on the same engine must reproduce.
+# A retraining on the same engine must reproduce these columns.
 RESULTS = ("dice", "test_dice", "overlap", "predicted", "curve", "train_loss", "status")
 CASE_COUNTS = ("overlap", "predicted")
 MAX_INDEX = 2**31 - 1
-_ROWS_PER_SLICE = 200  # at which taking a slice costs as much as taking its rows
+_ROWS_PER_SLICE = 200  # Taking a slice costs as much as taking this many single rows.
 
 SCHEMA = pa.schema(
     [
@@ -78,8 +78,8 @@ class Row:
         status: `ok`, `collapsed` or `diverged`.
         stream: The hash of its batches.
         engine: What trained it.
-        hardware: Where.
-        version: Of this package.
+        hardware: The processor or GPU that trained it.
+        version: The version of this package that trained it.
     """
 
     arch: str
@@ -126,7 +126,7 @@ def jobs_of(rows: pa.Table) -> list[Job]:
 
 
 def configuration_groups(rows: pa.Table) -> tuple[pa.Array, NDArray[np.int64]]:
-    """The name of each stretch of rows with one `arch`, and each row's stretch."""
+    """Group neighbouring rows by `arch`. Returns each group's name, and each row's group."""
     import pyarrow.compute as pc
 
     names = arrays.whole(rows["arch"])
@@ -136,7 +136,7 @@ def configuration_groups(rows: pa.Table) -> tuple[pa.Array, NDArray[np.int64]]:
 
 
 def merged(parts: Sequence[pa.Table]) -> pa.Table | None:
-    """Trainings that are each sorted by key, as one sorted table. None if a key occurs twice.
+    """Merge tables that are each sorted by key into one. Returns None if a key occurs twice.
 
     Sorting compares names slowly, so this sorts the names alone. Only the rows of a configuration
     that is in several parts are then sorted by replicate.
@@ -168,7 +168,7 @@ def merged(parts: Sequence[pa.Table]) -> pa.Table | None:
 def one_per_key(
     rows: pa.Table, key: Sequence[str] = KEY, precedence: Sequence[str] = PRECEDENCE
 ) -> pa.Table:
-    """The rows that count, sorted by key."""
+    """Keep each key's first row in the order of `precedence`, and sort the rows by key."""
     import pyarrow.compute as pc
 
     if len(rows) < 2:

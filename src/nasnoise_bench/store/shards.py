@@ -1,8 +1,8 @@
-"""Immutable Parquet files that vouch for themselves, shared by writers without a lock.
+"""Shards: Parquet files that never change, so that writers can share a table without a lock.
 
 A shard is named <table fingerprint>-<hash of its bytes>-<random>.parquet, which exposes damage and
-strays from other tables. An empty file in catalog/ is made after it and removed before it, which
-exposes its loss.
+strays from other tables. An empty file in catalog/ is made after each shard and removed before it,
+so a lost shard is noticed too.
 """
 
 import hashlib
@@ -86,7 +86,7 @@ class Shards:
         return {path for path in _listing(self.folder) if path.suffix == ".parquet"}
 
     def entry(self, shard: Path) -> Path:
-        """Its file in the catalog."""
+        """The shard's empty file in the catalog."""
         return self.root / CATALOG / f"{self.kind.name}-{shard.stem}"
 
     def lost(self) -> list[Path]:
@@ -111,9 +111,9 @@ class Shards:
         return shard
 
     def join(self, shards: Collection[Path]) -> None:
-        """Replace shards by one, and by more only where rows with one key differ.
+        """Replace the shards by one. If a key's rows differ, further shards keep the rest.
 
-        The old ones go only when the new ones are safely stored.
+        The old shards are deleted only when the new ones are safely stored.
         """
         if len(shards) < 2:
             return
@@ -128,7 +128,7 @@ class Shards:
                 shard.unlink(missing_ok=True)
 
     def load(self, report: Callable[[str], None] = _refuse) -> dict[Path, bytes]:
-        """The bytes of every sound shard. Each other one is reported, which by default raises."""
+        """The bytes of every sound shard. Damaged and lost shards go to `report`."""
         contents: dict[Path, bytes] = {}
         listed = self.paths()
         while True:

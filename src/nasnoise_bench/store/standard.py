@@ -1,4 +1,4 @@
-"""The one view of a table's standard replicates."""
+"""A table's rows on the standard replicates, as arrays."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
@@ -31,8 +31,8 @@ def is_standard(rows: "pa.Table | pd.DataFrame") -> NDArray[np.bool_]:
 class StandardView:
     """Rows from `Table.read`, by configuration and standard replicate.
 
-    `archs` lists whatever has a standard row, baselines too. Training i of the view is that of
-    `archs[places[i]]` on replicate `numbers[i]`.
+    `archs` lists every configuration and baseline that has a standard row. Training i of the view
+    is `archs[places[i]]` on replicate `numbers[i]`.
     """
 
     def __init__(self, rows: pa.Table) -> None:
@@ -40,7 +40,7 @@ class StandardView:
         self.rows, self._kept = rows, (numbers >= 0) & (numbers < STANDARD_REPLICATES)
         self.numbers = numbers[self._kept]
         names, groups = configuration_groups(rows)
-        # The rows are sorted, so a configuration's begin where the group changes.
+        # The rows are sorted, so a new configuration begins wherever the group changes.
         begins = np.diff(groups[self._kept], prepend=-1) > 0
         self.places = np.cumsum(begins) - 1
         self.archs: list[str] = names.take(
@@ -52,7 +52,7 @@ class StandardView:
         return cls(table.read([*KEY, *columns]))
 
     def values(self, column: str) -> NDArray:
-        """One for each training of the view. A null is NaN."""
+        """A column's value for each training of the view. A null becomes NaN."""
         return arrays.to_numpy(self.rows[column])[self._kept]
 
     def by_arch(self, column: str) -> NDArray:
@@ -66,7 +66,7 @@ class StandardView:
         return arrays.to_numpy(lists.values), offsets[:-1][self._kept], offsets[1:][self._kept]
 
     def matrix(self, column: str) -> NDArray[np.float64]:
-        """Of shape (configurations, 30), with NaN for what is missing."""
+        """A column as an array of shape (configurations, 30), with NaN for what is missing."""
         return self._spread(self.values(column))
 
     def frame(self, column: str) -> "pd.DataFrame":
@@ -76,7 +76,7 @@ class StandardView:
         return pd.DataFrame(self.matrix(column), pd.Index(self.archs, name="arch"))
 
     def curves(self) -> NDArray[np.float64]:
-        """Of shape (configurations, 30, checkpoints), with NaN for what is missing."""
+        """The curves, of shape (configurations, 30, checkpoints), with NaN for what is missing."""
         scores, starts, ends = self.lists("curve")
         places = starts[:, None] + np.arange((ends - starts).max(initial=0))
         return self._spread(

@@ -13,7 +13,7 @@ from nasnoise_bench.store.table import HASHED, Table
 
 @dataclass(frozen=True)
 class SampleSize:
-    architectures: int  # those with a row
+    architectures: int  # how many of the planned ones have a row
     planned: int
 
 

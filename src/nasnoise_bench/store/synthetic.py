@@ -13,7 +13,7 @@ from nasnoise_bench.store.info import CaseInfo, DatasetInfo, TableInfo
 from nasnoise_bench.store.rows import SCHEMA
 from nasnoise_bench.store.table import Table, create_table
 
-_VOXELS = 10**8  # So many that whole counts give any score to eight places.
+_VOXELS = 10**8  # With this many voxels, whole counts give any score to eight decimals.
 
 
 def synthetic_info(
@@ -42,7 +42,7 @@ def write_synthetic_table(
     test_cases: int = 15,
     seed: int = 0,
 ) -> Table:
-    """Make a table, or add to one that this made.
+    """Make a table, or add to one that this function made.
 
     `scores` lie in [0, 1] and broadcast to (archs, replicates); NaN leaves a row out. By default
     they are 0.8 ± 0.02 between architectures, ± 0.01 within, on the standard replicates, the test

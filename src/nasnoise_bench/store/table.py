@@ -63,7 +63,7 @@ class Table:
         a column for each hyperparameter.
 
         Args:
-            columns: By default all.
+            columns: The columns to read. By default all.
             sample: Keeps the configurations of one of `samples`.
         """
         space, stored = self.info.configurations, self.shards().schema.names
@@ -92,7 +92,7 @@ class Table:
         """What `read` gives, as a DataFrame.
 
         Args:
-            columns: By default all.
+            columns: The columns to read. By default all.
             sample: Keeps the architectures of one of `samples`.
         """
         return self.read(columns, sample=sample).to_pandas()
@@ -137,7 +137,7 @@ class Table:
     def baselines(self) -> frozenset[str]:
         """The names that are marked as baselines. Every other name is a configuration's."""
         pairs = self.read_kind(SAMPLES)
-        # They are sorted by sample, so a large table need not turn all its names into Python's.
+        # Bisecting the sorted samples avoids turning all of a large table's names into strings.
         start, end = (
             find(pairs["sample"], BASELINES, key=lambda name: name.as_py())
             for find in (bisect_left, bisect_right)
@@ -161,7 +161,7 @@ class Table:
         """Store trainings. They are on disk when this returns.
 
         Args:
-            rows: Those of a shipped table go to your own store.
+            rows: The trainings. If the table is shipped, they go to your own store.
 
         Returns:
             The files written.
@@ -175,7 +175,7 @@ class Table:
         return [target.shards().write(to_arrow(new))]
 
     def _check_names(self, archs: set[str]) -> None:
-        """A file has no room for a hyperparameter that the table lacks, so it would be lost."""
+        """Refuse a hyperparameter that the table lacks, since a shard has no column for it."""
         space = self.info.configurations
         for arch in archs:
             if stored_configuration(arch).values and (name := space.read(arch).name) != arch:
@@ -254,7 +254,7 @@ def create_table(folder: str | Path, info: TableInfo) -> Table:
     """Make an empty table, or open the one that is there if its rows may mix with new ones.
 
     Args:
-        folder: A new or empty one, or a table's.
+        folder: A new or empty folder, or an existing table.
         info: What all its rows will share.
     """
     folder = user_path(folder)

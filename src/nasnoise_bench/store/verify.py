@@ -35,7 +35,7 @@ class Verdict:
 
 
 def verify(table: Table) -> Verdict:
-    """Lists all problems at once. Each names its file."""
+    """List all problems at once, each with the name of its file."""
     problems = list(_check_info(table))
     samples = _sound(table.shards(SAMPLES), problems)
     pairs = (pair for rows in samples.values() for pair in rows.to_pylist())
