@@ -96,13 +96,13 @@ def row_maker_for(
     as_before: bool = False,
     timing_only: bool = False,
 ) -> RowMaker:
-    """What trains rows for `table`, or without one for the table that its `info` describes.
+    """A `RowMaker` for `table`. If `table` is None, the maker's `info` describes a new table.
 
-    With `timing_only` it is made sooner, and must give no row: its images may be noise.
+    `timing_only` skips work, so the images may be noise. Never store a row of such a maker.
     """
     choices = choices or Choices()
     schedules = schedules_in(*_recipe(table, choices), "width", "batch")
-    # One engine trains the whole table, so a schedule that the native one cannot follow decides.
+    # One engine trains the whole table, so it is chosen for the most demanding schedule.
     engine = resolve_engine(engine, device, min(schedules, key=can_train))
     info, prepared = _match(
         table, data, choices, progress, notify, other_copy, as_before, timing_only
@@ -154,7 +154,7 @@ def _match(
     if not user_path(data).is_dir():
         raise InputError(f"{data} is not a folder. {ask_for_scans(table, choices)}")
     dataset = _open(table, data, choices)
-    # An existing table is matched by its images, so there they must be read.
+    # An existing table is matched by its images' hashes, so even a timing must read them.
     dataset = replace(dataset, timing_only=timing_only and table is None)
     if choices.dataset not in (None, dataset.name):
         raise InputError(
@@ -167,7 +167,7 @@ def _match(
         prepared = prepare(dataset, cohort + test, wanted, progress)
     else:
         prepared = prepare_fitted(dataset, cohort, test, wanted, progress)
-    # Only the section that applies, so that a profile can gain others without orphaning tables.
+    # A table stores only the preprocessing that it uses, so its profile can gain other sections.
     profile = replace(profile, preprocessing=(("default", prepared.preprocessing),))
     profile = profile.for_slices(prepared.count_slices(case.id for case in cohort))
     cases = tuple(

@@ -8,8 +8,8 @@ from nasnoise_bench.store import TableInfo
 
 
 def check_foreground(info: TableInfo, replicates: Iterable[Replicate]) -> None:
-    """Refuse a fold with nothing to find. There a faultless network has no Dice, and any other
-    scores 0, so the table would keep only the worse ones."""
+    """Refuse a fold whose masks are all empty. There a faultless network has no Dice and any other
+    scores 0, so the table would keep only the worse networks."""
     empty = {case.id for case in info.dataset.cases if not any(case.reference)}
     if not empty:
         return

@@ -21,7 +21,7 @@ from nasnoise_bench.store.repeats import why_different
 from nasnoise_bench.store.rows import MAX_INDEX, from_arrow
 from nasnoise_bench.training.train import resolve_engine
 
-# How rarely a sound table may be called faulty.
+# A sound table is called faulty with at most this probability.
 _FALSE_ALARM = 0.001
 
 
@@ -31,10 +31,10 @@ class Drift:
 
     rows: int
     rms_difference: float
-    rms_seed_difference: float  # of the same trainings here, between two seeds
+    rms_seed_difference: float  # between two seeds of the same trainings, on this machine
     within_seed_noise: bool  # False only on clear evidence, which takes at least 10 rows
     mean_shift: float
-    interval: tuple[float, float] | None  # 95%, of the mean shift
+    interval: tuple[float, float] | None  # the 95% interval of the mean shift
     mean_shifts: bool
 
 
@@ -66,7 +66,7 @@ def retrain(
         with suppress(InputError):
             engine = resolve_engine(usual, device, profile_of(table).schedule)
     workers = count_workers(workers, device)
-    # Nothing is stored, so any copy may be tried, and scans that fail today's checks.
+    # Nothing is stored, so another copy of the scans is fine, even one that fails today's checks.
     maker = row_maker_for(
         table, data, engine=engine, device=device, notify=notify, other_copy=True, as_before=True
     )
@@ -75,7 +75,7 @@ def retrain(
         again = _train(pool, [row.job for row in stored], problems, progress)
         pairs = [(row, again[row.job]) for row in stored if row.job in again]
         causes = [why_different(*pair) for pair in pairs]
-        # Chosen by what trained them and not by how they came out, which would bias the drift.
+        # These rows are chosen by engine and batches. Choosing by outcome would bias the drift.
         foreign = [(old, new) for old, new in pairs if not _must_repeat(old, new)]
         if all(old.same_results(new) for old, new in foreign):
             foreign = []

@@ -37,7 +37,7 @@ class Trainer:
     Args:
         table: A shipped name, a table's folder or a `Table`.
         data_folder: The table's scans.
-        workers: Processes. By default there is one for each core or GPU.
+        workers: The number of processes. By default there is one for each core or GPU.
         engine: "auto", "native", "torch", or a full name such as "native-portable".
         device: "cpu" or "cuda".
         sample: The sample that the trained architectures join.
@@ -77,7 +77,7 @@ class Trainer:
         self._listed = set(self._table.planned_samples().get(sample, ()))
         self._written: dict[Kind, list[Path]] = {TRAININGS: [], SAMPLES: []}
         self._pending: dict[Job, Future[Row | Failure]] = {}
-        self._new: list[Job] = []  # those of them that the pool has not been given
+        self._new: list[Job] = []  # the pending jobs that the pool has not been given yet
         self._changed = threading.Condition()
         self._serving = self._interrupted = False
 
@@ -98,7 +98,7 @@ class Trainer:
         check_foreground(self._table.info, (job.replicate for job in wanted))
         with self._changed:
             self._list({job.arch for job in wanted})
-            self._interrupted &= bool(self._pending)  # It was meant for trainings that have ended.
+            self._interrupted &= bool(self._pending)  # An interrupt ends with its trainings.
             new = [job for job in dict.fromkeys(wanted) if job not in self._pending]
             self._pending |= {job: Future() for job in new}
             self._new += new
@@ -121,7 +121,7 @@ class Trainer:
         return [each for each in outcomes if isinstance(each, Row)]
 
     def interrupt(self) -> None:
-        """From another thread: drop the running trainings, as Ctrl-C would in their own."""
+        """Drop the running trainings as Ctrl-C would. Call this from another thread."""
         with self._changed:
             self._interrupted = bool(self._pending)
             self._pool.alarm.ring()
@@ -138,7 +138,7 @@ class Trainer:
             self._listed |= new
 
     def _take_turn(self, futures: list[Future]) -> bool:
-        """One waiting thread at a time serves the pool for all. False once these are done."""
+        """One thread at a time serves the pool for all. Returns False once `futures` are done."""
         with self._changed:
             self._changed.wait_for(lambda: all(f.done() for f in futures) or not self._serving)
             if all(future.done() for future in futures):

@@ -9,15 +9,15 @@ from nasnoise_bench.store import RowDetail
 
 @dataclass(frozen=True)
 class Choices:
-    """What defines a table. None means as the existing table has it, or else the default.
+    """What defines a table. A None takes the existing table's value, or else the default.
 
     Attributes:
         space: "core", the default, "full" or "joint".
         profile: A shipped profile's name or a TOML file. The default is "small".
-        cases: The first so many subjects make the folds, with one case each. By default every
-            case does that is not for testing.
-        test_cases: So many further subjects stay outside every fold. By default those of the
-            scans' own test folder do.
+        cases: The first so many subjects make the folds, with one case each. By default the folds
+            hold every case that is not for testing.
+        test_cases: So many further subjects stay outside every fold. By default these are the
+            subjects in the scans' own test folder.
         subjects: A CSV file with the columns case and subject, or "distinct" if all cases are of
             different people.
         dataset: The name that the scans must be known by.

@@ -15,7 +15,7 @@ Jobs = tuple[Job, ...]  # a stack: trainings of one network, with tensors of the
 
 
 def stream_key(job: Job) -> Job:
-    """The same for all jobs with the same batches: the job without what they do not depend on."""
+    """Jobs with equal keys get the same batches. The key omits all that batches ignore."""
     return Job(_for_batches(job.arch), Replicate(*job.replicate[:2], 0, *job.replicate[3:]))
 
 
@@ -26,19 +26,19 @@ def _for_batches(arch: str) -> str:
 
 
 def stack_key(arch: str) -> Configuration:
-    """The same for all configurations that can be members of one stack."""
+    """Configurations with equal keys can be members of one stack."""
     return stored_configuration(arch).without((*OPTIMISER_KEYS, *AUGMENTATION_KEYS))
 
 
 def in_stacks(jobs: Iterable[Job], size: int) -> list[Jobs]:
-    """`size` replicates at a time, so that network after network meets their batches."""
+    """Stack `size` replicates at a time, so that one network after another reuses their batches."""
     by_replicate: dict[Replicate, list[tuple[Configuration, Job]]] = defaultdict(list)
     for job in jobs:
         by_replicate[job.replicate].append((stack_key(job.arch), job))
     groups: list[dict[Configuration, list[Job]]] = []
     room = 0
     for own in by_replicate.values():
-        # A replicate with nothing to stack on would only push the next ones out of step.
+        # A replicate that shares no network with the group starts a new one, so stacks stay full.
         if not room or groups[-1].keys().isdisjoint(key for key, _ in own):
             groups.append(defaultdict(list))
             room = size

@@ -30,21 +30,21 @@ _ROUND = 4
 
 @dataclass(frozen=True)
 class Part:
-    """Every configuration on every replicate or, if `spread`, each on the next one in turn."""
+    """Each configuration trains on every replicate. With `spread`, each gets just one, in turn."""
 
     name: str
     sample: str
     archs: tuple[str, ...]
     replicates: tuple[Replicate, ...]
     spread: bool = False
-    baselines: tuple[Baseline, ...] = ()  # those of `archs` that are not of the space
+    baselines: tuple[Baseline, ...] = ()  # the `archs` that lie outside the space
 
     @property
     def size(self) -> int:
         return len(self.archs) * (1 if self.spread else len(self.replicates))
 
     def jobs(self) -> Iterator[Job]:
-        """Replicate by replicate, since the trainings of a replicate share their batches."""
+        """The jobs come replicate by replicate, since a replicate's trainings share batches."""
         if not self.spread:
             yield from (
                 Job(arch, replicate) for replicate in self.replicates for arch in self.archs
@@ -99,7 +99,7 @@ def check_size(trainings: int) -> None:
 
 
 def crossed(space: Space, archs: Iterable[Point]) -> tuple[str, ...]:
-    """These configurations. A network alone stands for all its combinations of hyperparameters."""
+    """Name the configurations. A network alone stands for all combinations of hyperparameters."""
     names: dict[str, None] = {}
     for arch in archs:
         names |= dict.fromkeys(space.crossed(arch))
@@ -136,7 +136,7 @@ def draw(space: Space, how: str, count: int | None = None, seed: int = 0) -> tup
 
 
 def _draw_small(space: Space, count: int, seed: int) -> tuple[str, ...]:
-    """The sizes take turns, and each draws its cells uniformly. The smallest sizes soon run out."""
+    """Draw networks of 0 to 5 uniform cells in turn. The smallest sizes soon have no new ones."""
     if space.name != "full" or space.grid or not 0 < count <= MAX_SMALL:
         raise InputError(
             f"A small draw takes 1 to {MAX_SMALL:,} networks of the space full, without a grid. "
@@ -160,7 +160,7 @@ def grid(
     folds: Sequence[int] = range(FOLDS),
     seeds: Sequence[int | None] = (None,),
 ) -> tuple[Replicate, ...]:
-    """Each split with each seed. The seed None is the split's own."""
+    """Cross each split with each seed. The seed None stands for the split's own seed."""
     check_size(len(partitions) * len(folds) * len(seeds))
     return tuple(
         check_replicate(Replicate.of_split(partition, fold, seed))
@@ -179,7 +179,7 @@ def varying(source: str, values: int) -> tuple[Replicate, ...]:
 
 
 def parse_numbers(text: str, what: str, highest: int = MAX_INDEX) -> tuple[int, ...]:
-    """From text such as "0-2,5"."""
+    """Read text such as "0-2,5"."""
     numbers: dict[int, None] = {}
     for piece in text.split(","):
         match = re.fullmatch(r"\s*([0-9]{1,10})\s*(?:[-–]\s*([0-9]{1,10})\s*)?", piece)

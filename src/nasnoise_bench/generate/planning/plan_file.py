@@ -64,7 +64,7 @@ class _DatasetKeys:
     labels: _Text = None
 
 
-# A TypedDict, since "from" cannot name a field, and which keys are there matters.
+# This is a TypedDict because "from" cannot name a field, and because absent keys matter.
 _PartKeys = TypedDict(
     "_PartKeys",
     {
@@ -88,7 +88,7 @@ with_config(EXACT)(_PartKeys)
 
 
 def read_plan(source: str | Path) -> tuple[Choices, Plan]:
-    """A TOML file, or the plan of a shipped table by its name."""
+    """Read a TOML file, or the plan of a shipped table by its name."""
     shipped = {path.stem: path for path in (shipped_folder() / "plans").glob("*.toml")}
     path = shipped.get(str(source), user_path(source))
     if not path.is_file():
@@ -147,7 +147,7 @@ def _part(entry: Any, space: Space, earlier: Mapping[str, Part]) -> Part:
         check_sample_name(name)
         return _baseline_part(entry)
     check_sample_of_configurations(sample)
-    if not space.enumerable and not entry.get("spread"):  # Before the draw, which takes long.
+    if not space.enumerable and not entry.get("spread"):  # Check before the slow draw.
         plan.check_size(entry.get("count", 0) * len(_replicates(entry)))
     archs = _archs(entry, space, earlier)
     if not 0 < entry.get("count", len(archs)) <= len(archs):
@@ -157,7 +157,7 @@ def _part(entry: Any, space: Space, earlier: Mapping[str, Part]) -> Part:
 
 
 def _baseline_part(entry: dict[str, Any]) -> Part:
-    """Only built-in ones, so that reading somebody's plan never runs their code."""
+    """Only built-in baselines are allowed, so that reading a plan never runs its author's code."""
     if extra := [k for k in ("archs", "from", "sample", "count", "draw_seed") if k in entry]:
         raise InputError(f"A part with baselines takes no {extra[0]}. Remove it.")
     baselines = tuple(dict.fromkeys(map(built_in, entry["baselines"])))

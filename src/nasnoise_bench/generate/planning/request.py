@@ -54,7 +54,7 @@ class Replicates:
 
 
 def parse_grid(options: Sequence[str]) -> Grid | None:
-    """From each --grid KEY=VALUE,VALUE..."""
+    """Read the options --grid KEY=VALUE,VALUE..."""
     values: dict[str, list[Number]] = {}
     for option in options:
         key, _, numbers = option.partition("=")
@@ -80,7 +80,7 @@ def sampled(space: Space, count: int, seed: int, shaped: bool, wanted: Replicate
     networks = space.networks
     combinations = math.prod(map(len, space.grid.values()))
     if not networks.enumerable or count <= len(networks.architectures):
-        check_size(count * combinations * len(grid(**wanted.axes("cv"))))  # before the long draw
+        check_size(count * combinations * len(grid(**wanted.axes("cv"))))  # before the slow draw
     whole = networks.enumerable and count == len(networks.architectures)
     how = "all" if whole else "shaped" if shaped else "uniform"
     drawn = draw(networks, how, count, seed)
@@ -106,7 +106,7 @@ def _one_part(sample: str, archs: tuple[str, ...], wanted: Replicates) -> Plan:
 
 
 def narrow(plan: Plan, wanted: Replicates) -> Plan:
-    """The plan's jobs on these partitions and folds."""
+    """Keep only the plan's jobs on the wanted partitions and folds."""
     axes = {name: set(numbers) for name, numbers in wanted.axes().items()}
 
     def is_wanted(replicate: Replicate) -> bool:

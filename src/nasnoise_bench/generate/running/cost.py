@@ -30,7 +30,7 @@ class Cost:
     trainings: int
     streams: int
     seconds: float  # on one worker, as if no batch stream were cached
-    stream_seconds: float = 0.0  # of one core, to make the streams; a GPU spreads them over all
+    stream_seconds: float = 0.0  # to make the streams on one core; a GPU run uses all cores
 
 
 def estimate(maker: RowMaker, jobs: Sequence[Job], speedup: float = 1) -> Cost:
@@ -43,7 +43,7 @@ def estimate(maker: RowMaker, jobs: Sequence[Job], speedup: float = 1) -> Cost:
 
 
 def _estimate(maker: RowMaker, jobs: Sequence[Job], speedup: float) -> Cost:
-    """The jobs have one width, batch and number of steps."""
+    """All the jobs must have the same width, batch size and number of steps."""
     arch, replicate = jobs[0]
     patches, shape = maker.prepared.preprocessing.patches, maker.stream_shape(arch)
     # A step on patches takes about a hundred times as long, so fewer are timed.
@@ -119,7 +119,7 @@ class _Timer:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """As in a worker. On a large login node, PyTorch's waiting threads would count as work."""
+    """Use one thread, as a worker does. PyTorch's idle threads would otherwise count as work."""
     if (torch := sys.modules.get("torch")) is None:
         yield
         return

@@ -22,8 +22,8 @@ class Executor(Protocol):
     def run(self, jobs: Iterable[Job]) -> Generator[Row | Failure | None, None, None]:
         """Start jobs in order, and yield each outcome as it arrives.
 
-        Yields None after a second without one, so that the caller can store what it holds. Closing
-        the generator abandons the running jobs. A fault that would fail every job raises.
+        Yields None after a second without an outcome, so that the caller can store what it holds.
+        Closing the generator abandons the running jobs. A fault that would fail every job raises.
         """
 
     def close(self) -> None:

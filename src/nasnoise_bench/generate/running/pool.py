@@ -1,6 +1,6 @@
 """A pool of single-threaded worker processes.
 
-Not multiprocessing's or concurrent.futures' pool: those run the user's script again in each worker,
+The pools of multiprocessing and concurrent.futures run the user's script again in each worker,
 outlive a killed parent, and hang or give up when one worker crashes.
 """
 
@@ -30,7 +30,7 @@ _THREAD_LIMITS = (
 
 
 def count_workers(workers: int | None, device: str = "cpu") -> int:
-    """By default, one for each core or GPU that this process may use."""
+    """The default is one worker for each core or GPU that this process may use."""
     if workers is None:
         return count_cores() if device != "cuda" else max(len(visible_gpus()), 1)
     if not 1 <= workers <= MAX_WORKERS:
@@ -39,13 +39,13 @@ def count_workers(workers: int | None, device: str = "cpu") -> int:
 
 
 def count_cores() -> int:
-    from joblib import cpu_count  # Knows the limits of containers and of CPU affinity.
+    from joblib import cpu_count  # It respects the limits of containers and of CPU affinity.
 
     return cpu_count()
 
 
 def visible_gpus() -> list[str]:
-    """Each as a value for CUDA_VISIBLE_DEVICES, within what a scheduler has set it to."""
+    """A value of CUDA_VISIBLE_DEVICES for each GPU. A scheduler's own setting is respected."""
     require_extra("torch", "torch")
     import torch
 

@@ -46,19 +46,19 @@ class RowMaker:
 
     @cached_property
     def profile(self) -> Profile:
-        """The table's own, before a configuration changes it."""
+        """The table's profile, before a configuration's hyperparameters change it."""
         return Profile.from_dict(self.info.profile)
 
     def profile_for(self, arch: str) -> Profile:
         return _configured(self.profile, stored_configuration(arch).hyperparameters)
 
     def stream_shape(self, arch: str) -> tuple[int, ...]:
-        """Of the images of one training: (steps, batch, modalities, rows, columns)."""
+        """The shape of one training's images: (steps, batch, modalities, rows, columns)."""
         return self._shape(self.profile_for(arch).schedule)
 
     @property
     def largest_stream_shape(self) -> tuple[int, ...]:
-        """One that has room for the stream of any configuration or baseline of the table."""
+        """A shape that has room for the stream of any configuration or baseline of the table."""
         most = {name: values[-1] for name, values in self.info.configurations.grid.items()}
         profiles = self.profile, configured(self.profile, most)
         return max((self._shape(profile.schedule) for profile in profiles), key=math.prod)
@@ -69,11 +69,10 @@ class RowMaker:
         return steps, schedule.batch, modalities, *prepared.preprocessing.window
 
     def rows(self, jobs: Sequence[Job], streams: Sequence[Stream]) -> list[Row]:
-        """One after another."""
         return list(map(self, jobs, streams))
 
     def __call__(self, job: Job, stream: Stream | None = None) -> Row:
-        """`stream` stands in for the job's own, with the same batches made beforehand."""
+        """Train a job. `stream`, if given, holds the job's batches, made beforehand."""
         arch, replicate = job
         own, scored = self.inputs(job)
         stream = stream or own

@@ -1,4 +1,4 @@
-"""The plan minus the finished rows, handed to an executor and stored as it comes back."""
+"""Hands a plan's unfinished jobs to an executor, and stores the rows as they come back."""
 
 import time
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from nasnoise_bench.store import KEY, Job, Row, Table
 from nasnoise_bench.store.rows import jobs_of
 from nasnoise_bench.store.shards import KINDS
 
-# Seconds between shards. The first come sooner, to show early that the table can be written.
+# Seconds between shards. The first shards come sooner, to show early that the table can be written.
 FIRST_FLUSH, LONGEST_FLUSH = 1.0, 20.0
 
 
@@ -45,7 +45,7 @@ def generate(
 
 
 def begin(table: Table, plan: Plan, notify: Notify) -> tuple[int, list[Job]]:
-    """Record the plan's samples and folds. Returns its size, and the jobs that have no row."""
+    """Record the plan's samples and folds. Returns its size and its unfinished jobs."""
     _write_off_lost_shards(table, notify)
     planned = plan.jobs()
     jobs = unfinished(table, planned)

@@ -38,7 +38,7 @@ from nasnoise_bench.training.train import resolve_engine
 GPU_SPEEDUP = 50
 _JOB_MINUTES, _START_MINUTES, _LONGEST_MINUTES = 240, 15, 1440
 _FIRST_WAIT_SECONDS = 120
-_MOST_FEEDERS = 7  # Nodes with fewer than 8 cores for each GPU would refuse more.
+_MOST_FEEDERS = 7  # A node with 8 cores for each GPU would refuse more.
 _WARNING_SECONDS = 30  # Slurm may send the signal up to a minute earlier than that.
 _PASS_ON_CORES = "export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK"  # Slurm 22.05's srun needs it.
 
@@ -73,9 +73,9 @@ def _log(text: str) -> None:
 
 @dataclass(frozen=True)
 class Submitted:
-    submitted: int  # trainings or searches, like the next two
+    submitted: int  # This field and the next two count trainings or searches.
     skipped: int
-    queued: int  # by an earlier command
+    queued: int  # already in the queue from an earlier command
     jobs: tuple[str, ...]
     minutes: int | None
     job_name: str
@@ -107,7 +107,7 @@ def submit(
 ) -> Submitted:
     """`maker` is for this machine's CPU, where the cost is timed. The jobs train on `device`."""
     array = JobArray(table)
-    # First, since a job may finish meanwhile.
+    # The queue is read before the table, or a job that ends in between would be missed in both.
     taken = {Job(arch, Replicate(*replicate)) for arch, replicate in array.queued()}
     planned, missing = run.begin(table, plan, notify)
     jobs = [job for job in missing if job not in taken]
@@ -119,7 +119,7 @@ def submit(
     feeders = count_feeders(cost, stack) if device == "cuda" else 0
     work = (cost.seconds - cost.stream_seconds * (1 - 1 / max(feeders, 1))) / 60
     count, minutes, requeues = size_array(work, len(stacks), workers, options)
-    # Neighbours, since they share their batches.
+    # Each job gets neighbouring stacks, since they share their batches.
     parts = np.array_split(np.arange(len(stacks)), count)
     shares = [tuple(job for number in part for job in stacks[number]) for part in parts]
     if device == "cuda":
@@ -131,7 +131,7 @@ def submit(
 
 
 def count_feeders(cost: Cost, stack: int) -> int:
-    """The cores that make one GPU's streams: in step with it, and the first ones soon enough."""
+    """How many cores make one GPU's streams. They must keep up with it, and start it soon."""
     in_step = cost.stream_seconds / (cost.seconds - cost.stream_seconds)
     at_first = cost.stream_seconds / cost.streams * min(stack, cost.streams) / _FIRST_WAIT_SECONDS
     return min(math.ceil(max(in_step, at_first, 1)), _MOST_FEEDERS)
@@ -157,7 +157,7 @@ class JobArray:
     def __init__(self, table: Table, *kind: str) -> None:
         digest = hashlib.sha256(os.fsencode(table.write_folder)).hexdigest()[:12]
         self._name = "-".join(("nasnoise", *kind, digest))
-        # Not in the table, which travels: submitit keeps pickles here.
+        # submitit keeps pickles with the logs, so they stay out of the table, which users share.
         self._logs = (user_store().parent / "slurm" / self._name).absolute()
 
     def report(self, skipped: int, queued: int) -> Submitted:
@@ -171,7 +171,7 @@ class JobArray:
         requeues: int,
         resources: Mapping[str, int | str | bool],
     ) -> tuple[str, ...]:
-        """A job for each task. Its share lists its work, which `queued` gives back."""
+        """Submit a job for each task. Each share lists a task's work, for `queued` to return."""
         executor = submitit.SlurmExecutor(self._logs, max_num_timeout=requeues)
         executor.update_parameters(
             job_name=self._name,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from nasnoise_bench.errors import InputError
 
 MAX_JOBS = 1000  # Slurm's default limit for an array
-# They decide how many processes run, or where their output and signals go.
+# Users may not set the number of processes, or where their output and signals go.
 _RESERVED = (
     *("array", "nodes", "ntasks", "ntasks_per_node", "wrap"),
     *("output", "error", "open_mode", "signal", "job_name"),
@@ -26,7 +26,7 @@ class SlurmOptions:
         """The user's options, with `cores` and a GPU for each worker unless they ask otherwise."""
         # Without a count, srun may start a task on every hardware thread, each with the same work.
         wanted = {"ntasks_per_node": 1}
-        if "cpus_per_gpu" not in self.sbatch:  # which sbatch refuses beside it
+        if "cpus_per_gpu" not in self.sbatch:  # sbatch refuses it together with cpus_per_task.
             wanted["cpus_per_task"] = workers * cores
         own_gpus = any(key.startswith("gpus") for key in self.sbatch) or re.search(
             r"\b(gpu|mps|shard)\b", str(self.sbatch.get("gres"))

@@ -1,4 +1,4 @@
-"""Trainings in stacks: which batches stay on the device, and what if a stack does not fit."""
+"""Trains stacks, keeps their batches on the device, and splits a stack that does not fit."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from nasnoise_bench.space.configurations import network_of
 from nasnoise_bench.store import Job, Row
 
 MAX_STACK = 64
-_KEPT_SHARE = 0.5  # of a GPU's memory, at most, holds the batches of all its workers
+_KEPT_SHARE = 0.5  # The batches of a GPU's workers fill at most this share of its memory.
 
 
 def stack_size(stack: int | None, engine: str) -> int:
@@ -37,7 +37,7 @@ def open_pool(
     notify: Notify = warn,
     cores: int | None = None,
 ) -> TrainingPool:
-    """On a GPU, `cores` make the streams: by default all."""
+    """On a GPU, `cores` is the number of cores that make the streams. By default all do."""
     size = stack_size(stack, maker.engine)
     if maker.device == "cpu":
         train = maker.rows if size == 1 else StackMaker(maker)
@@ -49,11 +49,11 @@ def open_pool(
 
 @dataclass
 class StackMaker:
-    """From a stack of jobs and their streams to their rows."""
+    """Trains a stack of jobs on their streams, and returns their rows."""
 
     maker: RowMaker
     workers_per_gpu: int = 1
-    _kept: dict[Job, dict] = field(default_factory=dict)  # the last that was used comes last
+    _kept: dict[Job, dict] = field(default_factory=dict)  # in the order of their last use
 
     def __call__(self, jobs: Jobs, streams: Sequence[Stream]) -> list[Row]:
         from nasnoise_bench.training import cuda
@@ -63,8 +63,8 @@ class StackMaker:
         except Exception as error:
             if not cuda.is_out_of_memory(error):
                 raise
-        # Outside the handler, where the traceback no longer holds the tensors.
-        self._kept.clear()  # They only spare a copy, so they make room first.
+        # The retry stands outside the handler, whose traceback would keep the tensors alive.
+        self._kept.clear()  # The kept batches only save a copy, so they are the first to go.
         cuda.release_memory()
         return self._train_in_less_room(jobs, streams)
 
@@ -101,7 +101,7 @@ class StackMaker:
         mixed = cuda.has_mixed_precision(maker.device)
         results = stack.train_stack(network_of(arch), members, maker.device, mixed)
         return [
-            # A kernel that works on several groups at once could spread one member's NaN.
+            # A diverged member trains again alone, since its NaN may have come from another member.
             self._train((job,), [stream], keep)[0]
             if result.status == "diverged" and len(jobs) > 1
             else maker.row(job, result, stream.digest)
@@ -116,6 +116,6 @@ class StackMaker:
         fitting = int(room // stream_bytes(self.maker.largest_stream_shape))
         wanted = list(dict.fromkeys(map(stream_key, jobs)))[:fitting]
         own = {key: self._kept.pop(key, {}) for key in wanted}
-        # A search goes through its replicates in turn, so those used last are needed latest.
+        # A search goes through its replicates in turn, so it needs the newest streams last.
         self._kept = dict(list(self._kept.items())[: fitting - len(own)]) | own
         return self._kept

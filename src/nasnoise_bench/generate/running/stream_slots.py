@@ -1,4 +1,4 @@
-"""The book-keeping of a run's streams: what to make next, and whose place it takes."""
+"""Decides which stream of batches to make next, and which stored stream it replaces."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -20,7 +20,7 @@ class Piece(NamedTuple):
 @dataclass
 class _Held:
     slot: int
-    missing: int  # pieces
+    missing: int  # the number of pieces that are not made yet
 
 
 class StreamSlots:
@@ -34,9 +34,9 @@ class StreamSlots:
         self, slots: int, pieces: Callable[[Job], Sequence[range]], on_shortage: Callable[[], None]
     ) -> None:
         self.slots, self._cuts, self._on_shortage = slots, pieces, on_shortage
-        self._opened = 0  # slots
-        self._free: list[int] = []  # those of them that hold no stream
-        self._held: dict[Job, _Held] = {}  # the last that was used comes last
+        self._opened = 0  # the number of slots that have been handed out
+        self._free: list[int] = []  # the opened slots that hold no stream
+        self._held: dict[Job, _Held] = {}  # in the order of their last use
         self._dropped: set[Job] = set()
         self._uses: Counter[Job] = Counter()
         self._wanted: deque[Job] = deque()
@@ -64,7 +64,7 @@ class StreamSlots:
         self._pieces.clear()
 
     def next_piece(self) -> Piece | None:
-        """In the order of use. None if all are handed out, or the next stream has no slot yet."""
+        """The piece that is needed soonest. None if none is left, or its stream has no slot yet."""
         while self._wanted and not self._pieces:
             key = self._wanted[0]
             if self._uses[key] and key not in self._held:
@@ -82,7 +82,7 @@ class StreamSlots:
             held.missing -= 1
 
     def failed(self, piece: Piece) -> None:
-        """The disk may be full, so that slot is given up, and no new one is opened."""
+        """The disk may be full, so the piece's slot is given up and no new slot is opened."""
         self._held.pop(piece.key, None)
         self._pieces = deque(other for other in self._pieces if other.key != piece.key)
         self.slots, self._free = len(self._held), []

@@ -1,4 +1,4 @@
-"""Workers that train, and workers that make each stream for them once, ahead of its use."""
+"""Workers that train, and workers that make each stream of batches once, ahead of its use."""
 
 import tempfile
 import weakref
@@ -24,7 +24,7 @@ from nasnoise_bench.store import Job, Row
 Train = Callable[[Jobs, Sequence[Stream]], list[Row]]
 
 _PIECE_STEPS = 16  # about a second on ACDC
-_LOOK_AHEAD = 200  # stacks
+_LOOK_AHEAD = 200  # in stacks
 
 
 class Order(NamedTuple):
@@ -111,15 +111,15 @@ class TrainingPool:
             self.abandon()
 
     def add(self, jobs: Iterable[Job]) -> None:
-        """Start these after those that are waiting."""
+        """Queue the jobs behind the ones that are waiting."""
         self._waiting += self._streams.add(jobs, self._size)
         self._start()
 
     def wait(self) -> Sequence[Row | Failure]:
-        """The outcomes of the next stack that ends. It may have none after a second, or earlier."""
+        """The outcomes of the next stack that ends. Returns within a second, perhaps with none."""
         ended = next_outcome(self._pools, self.alarm)
         outcomes = self._settle(*ended) if ended else []
-        self._start()  # First, so that no worker waits while the caller stores.
+        self._start()  # No worker should idle while the caller stores the rows.
         return outcomes
 
     def abandon(self) -> None:
@@ -165,7 +165,7 @@ class TrainingPool:
         return False
 
     def _should_wait(self, stack: Jobs) -> bool:
-        """Rather than wait for a slot, a core makes its own batches. A GPU would lose by that."""
+        """A GPU waits for a stream's slot. A core makes its own batches, unless they are begun."""
         if self._feeders and self._streams.slots >= len(stack):
             return True
         return self._streams.is_under_way(stack)

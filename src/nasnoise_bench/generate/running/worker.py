@@ -46,7 +46,7 @@ def _cause(error: Exception) -> str:
 
 
 def _die_with(parent: int) -> None:
-    """Also in the middle of a training, and when the parent had no chance to say so."""
+    """End this worker when its parent dies, even mid-training or if the parent was killed."""
     while os.getppid() == parent:
         time.sleep(0.25)
     os._exit(1)
