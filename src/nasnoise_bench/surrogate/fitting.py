@@ -16,7 +16,7 @@ Progress = Callable[[int, int], None]
 MAX_SEED = 2**32 - 1
 LEAST_REPEATED = 20
 _PILOT_ROUNDS = 2
-# For weighting alone: this share of a residual is taken not to average out over trainings.
+# The weights assume that this share of a residual does not average out over trainings.
 _LASTING_GUESS = 0.3
 
 
@@ -26,7 +26,7 @@ def check_seed(seed: int) -> None:
 
 
 def fit(rows: Observations, seed: int = 0, progress: Progress = lambda *_: None) -> Surrogate:
-    """Means, spreads and shifts each need the others, so quick rounds come before the real one.
+    """Means, spreads and shifts each need the others, so quick rounds precede the real fit.
 
     The noise is measured against predictions that had not seen the architecture. So it includes
     the model's own error, as the noise of a new architecture does.

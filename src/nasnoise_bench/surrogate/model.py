@@ -14,7 +14,7 @@ from nasnoise_bench.surrogate.reach import Reach
 
 Arrays = Mapping[str, NDArray]
 
-# As stored files name these arrays.
+# Stored files have these names for the arrays, so the names must stay.
 FAMILY_SHARES = {"lasting": "lasting_kin_shares", "passing": "passing_kin_shares"}
 _REGRESSIONS = ("mean", "spread", "seconds")
 _REGRESSION_PARTS = ("weights", "roots", "features", "rights", "values")
@@ -23,7 +23,7 @@ _STRATUM_PARTS = ("lowest_means", "sensitivities", "lasting", "deviations")
 
 @dataclass(frozen=True, eq=False)
 class Surrogate:
-    """Configurations are given by their own names."""
+    """Its methods take the canonical names of configurations."""
 
     arrays: Arrays
     rows_hash: str  # the content hash of the rows that it was fitted on
@@ -75,7 +75,7 @@ class Surrogate:
         return self.native.simulate(archs, range(STANDARD_REPLICATES))
 
     def quantiles(self, archs: Sequence[str], level: float) -> NDArray[np.float64]:
-        """The scores that this share of real trainings should stay below, in the same shape."""
+        """The scores that a share `level` of real trainings should stay below, by replicate."""
         from statistics import NormalDist
 
         return self.native.scores_at(archs, NormalDist().inv_cdf(level))

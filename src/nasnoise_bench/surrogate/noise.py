@@ -54,7 +54,7 @@ def replicate_shifts(
 
 
 def standard_shifts(rows: Observations, shifts: NDArray, seed: int) -> NDArray:
-    """Those without rows are drawn with the spread of the others, so that they differ as much."""
+    """A standard replicate without rows gets a random shift, with the spread of the known ones."""
     seen = np.bincount(rows.replicate, minlength=len(shifts)) > 0
     standard, unseen = shifts[:STANDARD_REPLICATES].copy(), ~seen[:STANDARD_REPLICATES]
     if unseen.any() and seen.sum() > 1:
@@ -92,8 +92,8 @@ def shapes(deviations: NDArray, weights: NDArray, stratum: NDArray) -> tuple[NDA
 def lasting_shares(rows: Observations, normals: NDArray, arch_stratum: NDArray) -> NDArray:
     """The correlation of an architecture's noise between replicates, in each stratum.
 
-    That much of it is the mean model's error and not noise. It is 0 where no architecture was
-    trained twice.
+    This share of a residual is the mean model's error, and not noise. It is 0 if no architecture
+    was trained twice.
     """
     products, pairs = unrelated_pairs(rows, normals)
     weights = np.minimum(np.sqrt(pairs), 4)
@@ -106,8 +106,8 @@ def lasting_shares(rows: Observations, normals: NDArray, arch_stratum: NDArray) 
 
 
 def unrelated_pairs(rows: Observations, normals: NDArray) -> NDArray:
-    """For each architecture, the sum of products and the number of its ordered pairs of rows that
-    share neither split nor seed, as two standard replicates do not."""
+    """For each architecture, take the ordered pairs of its rows that share neither split nor seed.
+    Returns the sum of the pairs' products, and their number."""
     keys = np.array(rows.replicates)[rows.replicate]
     split, seed = _groups(keys[:, 0], keys[:, 1]), keys[:, 2]
 
@@ -131,7 +131,7 @@ def family_shares(rows: Observations, normals: NDArray, lasting: float) -> tuple
     seed = np.array(rows.replicates)[rows.replicate, 2]
 
     def equations(shared: NDArray) -> NDArray:
-        """Over pairs of rows that share this. The last column holds the products."""
+        """The normal equations, over the pairs of rows that have the same value in `shared`."""
         sums = np.empty((len(kinds), len(kinds) + 1))
         for a, b in combinations_with_replacement(range(len(kinds)), 2):
             group = _groups(shared, kinds[a], kinds[b])
@@ -151,8 +151,8 @@ def family_shares(rows: Observations, normals: NDArray, lasting: float) -> tuple
 
 
 def _solve(equations: NDArray) -> NDArray:
-    """Shares of at least 0, beside an intercept of either sign: the shifts and the means have
-    taken some of the shared noise with them."""
+    """Solve for shares of at least 0. The intercept may be negative, because the fitted shifts
+    and means have absorbed some of the shared noise."""
     pairs, intercept = equations[:-1], equations[-1]
     pairs = pairs - np.outer(pairs[:, -2], intercept / max(intercept[-2], 1))
     root = np.linalg.cholesky(pairs[:, :-2] + 2 * _FAMILY_PRIOR_PAIRS * np.eye(len(pairs)))

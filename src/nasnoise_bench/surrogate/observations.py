@@ -45,7 +45,7 @@ class Observations:
         return np.bincount(self.arch, values) / self.counts
 
     def only(self, kept: NDArray[np.bool_]) -> "Observations":
-        """The rows of some architectures."""
+        """Keep the rows of the architectures that `kept` marks."""
         rows = kept[self.arch]
         return Observations(
             self.space,
@@ -61,7 +61,7 @@ class Observations:
 def observe(
     table: Table, exclude: Collection[str] = (), least: int = LEAST_ARCHITECTURES
 ) -> Observations:
-    """All rows but those of baselines, and of the networks in the samples `exclude`."""
+    """Read a table's rows, without baselines and without the samples in `exclude`."""
     samples = table.planned_samples()
     if unknown := [name for name in exclude if name not in samples]:
         raise InputError(f"{table.name} has no sample {unknown[0]!r}. It has: {list(samples)}.")

@@ -1,7 +1,8 @@
 """Rank correlations of predictions and of real trainings, on the same architectures.
 
 A panel is up to three replicates that share neither split nor seed, and the architectures that have
-them all. The first is to be predicted, the second is the yardstick, and the third picks the top.
+them all. The first replicate is predicted, by the surrogate and by the second replicate. The third
+replicate picks the best architectures.
 """
 
 import math
@@ -34,10 +35,10 @@ class Ranking:
     """Spearman correlations with one real training. None where the rows cannot give one."""
 
     architectures: int
-    surrogate: Estimate  # of the predicted mean
-    one_training: Estimate | None  # of another real training
-    lead: Estimate | None  # the first minus the second
-    ceiling: Estimate | None  # of the true mean: the root of `one_training`
+    surrogate: Estimate  # with the predicted mean
+    one_training: Estimate | None  # with another real training
+    lead: Estimate | None  # `surrogate` minus `one_training`
+    ceiling: Estimate | None  # with the true mean: the square root of `one_training`
     simulated: Estimate | None  # between two simulated trainings, to set beside `one_training`
 
 
@@ -70,7 +71,7 @@ def draw_panels(rows: Observations, members: NDArray[np.bool_], seed: int) -> li
 def ranking(
     panels: list[Panel], means: NDArray, simulated: NDArray, top: bool, seed: int
 ) -> Ranking | None:
-    """`means` and the rows of `simulated` go by architecture. Intervals resample architectures."""
+    """`means` and `simulated` are indexed by architecture. Intervals resample architectures."""
     if top:
         panels = [p for p in panels if len(p.replicates) == 3 and TOP * len(p.archs) >= _LEAST]
     if not panels:
@@ -116,7 +117,7 @@ def _best(scores: NDArray) -> NDArray[np.intp]:
 
 
 def _spearman(first: NDArray, second: NDArray, weights: NDArray) -> NDArray:
-    """One for each row of weights; 0 where either side is constant."""
+    """A correlation for each row of `weights`. It is 0 where either side is constant."""
     x, y = (rankdata(values) - (len(values) + 1) / 2 for values in (first, second))
     moments = weights @ np.column_stack([x, y, x * x, y * y, x * y, np.ones(len(x))])
     mean_x, mean_y, xx, yy, xy, _ = (moments / moments[:, -1:]).T

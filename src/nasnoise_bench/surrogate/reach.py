@@ -26,7 +26,7 @@ class Reach:
         return cls(space, tuple(zip(traits.min(0).tolist(), traits.max(0).tolist(), strict=True)))
 
     def beyond(self, arch: str) -> str | None:
-        """How `arch` lies outside, if it does."""
+        """Say which trait of `arch` lies outside the ranges. Returns None if all lie inside."""
         parts = self.space.name_parts()
         hyperparameters = [self.space.variables[place] for place, _ in parts]
         names = [*_NETWORK_TRAITS, *(variable.name for variable in hyperparameters)]

@@ -28,13 +28,13 @@ _TREES, _QUICK_TREES, _TOTAL_RATE = 150, 20, 6
 def fit_mean(
     features: NDArray, means: NDArray, weights: NDArray, seed: int, quick: bool = False
 ) -> tuple[Arrays, NDArray]:
-    """Ridge regression, and as many boosted trees on what that leaves as help."""
+    """Fit a ridge regression, and boosted trees on its residuals. Only trees that help are kept."""
     count = _QUICK_TREES if quick else _TREES
     stages = np.empty((count + 1, len(means)))
     one_at_a_time = threading.Lock()
 
     def fit_fold(seen: NDArray, unseen: NDArray) -> tuple[NDArray, NDArray]:
-        with one_at_a_time:  # A line takes several times the memory that the trees do.
+        with one_at_a_time:  # A ridge regression takes several times the memory of the trees.
             line = _fit_line(features[seen], means[seen], weights[seen])
             straight = line[0] + features @ line[1:]
         boosted = GradientBoostingRegressor(
@@ -61,7 +61,7 @@ def fit_mean(
 def fit_spread(
     features: NDArray, means: NDArray, sizes: NDArray, weights: NDArray, seed: int
 ) -> tuple[Arrays, NDArray]:
-    """The mean size of a residual, by a forest on the predicted mean and the features."""
+    """Fit a forest that predicts a residual's size from the predicted mean and the features."""
     inputs = np.column_stack([means, features]).astype(np.float32)
     held_out = np.empty(len(means))
 

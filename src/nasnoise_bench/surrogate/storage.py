@@ -21,7 +21,7 @@ MAX_BYTES = 2**28
 
 
 def surrogate_file(table: Table) -> Path | None:
-    """A user's own fit of a shipped table counts only where their own rows do."""
+    """A user's own fit of a shipped table is used only together with the user's own rows."""
     folders = (table.write_folder, table.folder) if table.user_rows else (table.folder,)
     return next((folder / FILE for folder in folders if (folder / FILE).is_file()), None)
 
@@ -32,7 +32,7 @@ def fit_command(table: Table) -> str:
 
 
 def save_surrogate(surrogate: Surrogate, table: Table) -> Path:
-    """Replaces the one that is there, all at once."""
+    """An earlier surrogate is replaced in one step, so that no reader sees half a file."""
     labels: dict[str, object] = {
         "format": FORMAT_VERSION,
         "fingerprint": table.info.fingerprint,
@@ -78,10 +78,10 @@ def load_surrogate(table: Table) -> Surrogate | None:
 
 
 def _likely_reach(table: Table, learnt: int) -> Reach:
-    """The first files say only how many networks they learnt from, and not which."""
+    """Guess the reach of an early file, which says only how many networks it learnt from."""
     samples = table.samples()
     networks = set(table.read(["arch"])["arch"].unique().to_pylist()) - table.baselines()
-    if not networks:  # Then nothing tells against any network.
+    if not networks:  # Without rows there is no reason to refuse any network.
         return Reach(table.info.configurations, ((0, CELLS), *[(0, DEEPEST_LEVEL)] * 2))
     # A fit often leaves out the networks that were chosen for their scores, and the draw of small
     # networks is younger than these files.

@@ -23,12 +23,12 @@ _LEVELS = (0.05, 0.5, 0.95)
 
 @dataclass(frozen=True)
 class GroupFigures:
-    """`error` and `coverage` are of single trainings on the standard replicates."""
+    """`error` and `coverage` refer to single trainings on the standard replicates."""
 
     group: str
     architectures: int
     error: Estimate | None  # the mean distance from the predicted median
-    coverage: Estimate | None  # of the 90% intervals
+    coverage: Estimate | None  # the share of scores inside the predicted 90% intervals
     ranking: Ranking | None
     top_ranking: Ranking | None
 
@@ -105,7 +105,7 @@ def _groups(table: Table, rows: Observations) -> dict[str, NDArray[np.bool_]]:
     """A fair sample of the space if there is one, the shaped networks, and the small ones.
 
     Networks that were chosen for their scores stand apart from the rest, which makes ranking look
-    easy. So they count only in a table that has hardly any others.
+    easy. So they count only in a table that has hardly any other networks.
     """
     samples = {name: np.isin(rows.archs, archs) for name, archs in table.planned_samples().items()}
     drawn = (members for name, members in samples.items() if name not in CHOSEN_BY_SCORE)
