@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_SEED = 2**64 - 1
-# In a frame's attrs: why its scores would give wrong figures, and the remedy.
+# This key of a frame's attrs says why its scores would give wrong figures, and what to do.
 FAULT = "fault"
 
 
 def whole_number(value: Any, name: str) -> int:
-    """A plain `int` from any integer, such as NumPy's. `name` is the argument's."""
+    """Turn any integer, such as NumPy's, into an `int`. An error names the argument `name`."""
     try:
         return int(operator.index(value))
     except TypeError:
@@ -36,7 +36,7 @@ def require_sound(frame: "pd.DataFrame") -> None:
 
 
 def count_threads(workers: int | None) -> int:
-    """By default, one for each core that this process may run on."""
+    """The default is one thread for each core that this process may run on."""
     if workers is None:
         has_affinity = hasattr(os, "sched_getaffinity")
         return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def class_dice(overlap: ArrayLike, predicted: ArrayLike, reference: ArrayLike) -> NDArray:
-    """NaN where a class is absent from both the reference and the prediction."""
+    """The Dice is NaN where a class is absent from both the reference and the prediction."""
     with np.errstate(invalid="ignore"):
         return 2.0 * np.asarray(overlap) / np.add(predicted, reference, dtype=np.float64)
 

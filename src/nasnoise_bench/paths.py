@@ -7,7 +7,7 @@ from nasnoise_bench.errors import InputError
 
 
 def user_path(path: str | Path) -> Path:
-    """With ~ expanded. Unlike pathlib's, this leaves a name such as ~old as it is, like a shell."""
+    """Expand ~ as a shell does. `Path.expanduser` would raise on a file name such as ~old."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"{repr(path)[:60]} is not a path. Give text, or a pathlib.Path.")
     return Path(os.path.expanduser(path))  # noqa: PTH111

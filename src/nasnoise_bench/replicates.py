@@ -17,9 +17,9 @@ MAX_BUDGET = 10**9
 
 SEARCH_SETUPS = ("1fold", "cv", "3cv")
 HALF, RESHUFFLED, EVERY = "half", "reshuffled", "all"
-RUN_SETUPS = (*SEARCH_SETUPS, HALF, RESHUFFLED)  # all that a search can use
-SETUPS = (*SEARCH_SETUPS, "independent", HALF, EVERY)  # all that a query can use
-# How far the partitions of a setup lie from that of its replicate.
+RUN_SETUPS = (*SEARCH_SETUPS, HALF, RESHUFFLED)  # the setups that a search can use
+SETUPS = (*SEARCH_SETUPS, "independent", HALF, EVERY)  # the setups that a query can use
+# A setup uses the partitions at these offsets from its replicate's partition.
 PARTITION_OFFSETS = {"cv": (0,), "3cv": (0, 1, 2), "independent": (3, 4, 5), EVERY: range(6)}
 
 
@@ -34,7 +34,7 @@ class Replicate(NamedTuple):
 
     @classmethod
     def of_split(cls, partition: int, fold: int, seed: int | None = None) -> "Replicate":
-        """That split, trained with its own seed unless another is given."""
+        """The replicate of one split. Its seeds default to the split's number."""
         seed = FOLDS * partition + fold if seed is None else seed
         return cls(partition, fold, seed, seed, seed)
 
@@ -84,7 +84,7 @@ def setup_cells(setup: str, replicate: int) -> tuple[Replicate, ...]:
 
 
 def replicate_of_run(run: int) -> int:
-    """Runs go through the partitions first, so that few runs see many landscapes."""
+    """Consecutive runs get different partitions, so that even a few runs see many landscapes."""
     return FOLDS * (run % STANDARD_PARTITIONS) + run // STANDARD_PARTITIONS % FOLDS
 
 
@@ -103,7 +103,6 @@ def parse_budget(budget: int | str) -> int:
 
 
 def parse_budgets(budgets: int | str | Iterable[int | str]) -> list[int]:
-    """Of one budget or several."""
     if isinstance(budgets, str) or not isinstance(budgets, Iterable):
         return [parse_budget(budgets)]
     return list(map(parse_budget, budgets))

@@ -12,7 +12,7 @@ from nasnoise_bench.errors import InputError
 
 Section = TypeVar("Section")
 
-# For `with_config`, on each dataclass that is read from a file.
+# Each dataclass that is read from a file passes this to pydantic's `with_config`.
 EXACT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
@@ -39,9 +39,9 @@ def such_that(holds: Callable[[Any], bool]) -> AfterValidator:
 
 
 def read_section(kind: type[Section], content: Any, place: str) -> Section:
-    """A dataclass from TOML or JSON data. `place` names the section in messages."""
+    """Build a dataclass from TOML or JSON data. `place` names the section in messages."""
     try:
-        # As JSON, since strict mode then takes a list for a tuple, and a mapping for a dataclass.
+        # Only in JSON does strict mode accept a list as a tuple, and a mapping as a dataclass.
         text = json.dumps(content, default=lambda date: [str(date)])
         return _adapter(cast(Hashable, kind)).validate_json(text)
     except ValidationError as error:

@@ -9,13 +9,13 @@ PATH_WIDTH = 200  # names that come from paths often differ only at their ends
 
 
 def listed(names: Sequence[object], limit: int = 8, width: int = 60) -> str:
-    """Users' names for a message: quoted, so that control characters stay harmless."""
+    """List users' names for a message. Quoting keeps their control characters harmless."""
     shown = ", ".join(repr(str(name)[:width]) for name in names[:limit])
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def is_shown(letter: str) -> bool:
-    """Whether a terminal may be sent this letter as it is. Any kind of space may."""
+    """Whether a character is safe to print unescaped. Every kind of space counts as safe."""
     return letter.isprintable() or unicodedata.category(letter) == "Zs"
 
 
@@ -33,5 +33,5 @@ def counted(count: int, noun: str) -> str:
 
 
 def title_of(paths: Sequence[object]) -> str:
-    """Stands for one path or several at the start of a message."""
+    """Name one path or several, for the start of a message."""
     return f"{paths[0]} and {len(paths) - 1:,} more" if len(paths) > 1 else str(paths[0])

@@ -37,7 +37,7 @@ _MAX_RECOGNISED_BYTES = 2**28
 
 
 def fits_its_name(path: Path) -> bool:
-    """Whether a file is not, say, a workbook that was given the name of a CSV file."""
+    """False if the first bytes contradict the suffix, as in a workbook that is named *.csv."""
     with path.open("rb") as file:
         head = file.read(4)
     named = path.suffix.lower()
@@ -99,7 +99,7 @@ def _identity(path: Path) -> tuple[int, int]:
 
 
 def check_file(target: Path, is_own: Recogniser = fits_its_name) -> None:
-    """Refuse what `staged_file` would, before long work finds that out."""
+    """Run the checks of `staged_file` early, so that no long work is wasted."""
     _check_place(target)
     if target.is_dir():
         raise InputError(f"{target} is a folder. Name a file.")
@@ -112,7 +112,7 @@ def check_folder(
     replaces: Sequence[str] | None = None,
     is_own: Recogniser = _has_format,
 ) -> None:
-    """Refuse what `staged_folder` would, before long work finds that out."""
+    """Run the checks of `staged_folder` early, so that no long work is wasted."""
     _check_place(target / (marker or "file"), named=target)
     if not target.exists():
         return
@@ -131,8 +131,8 @@ def check_folder(
 def staged_file(target: Path, is_own: Recogniser = fits_its_name) -> Iterator[Path]:
     """Yields a path of the same name, whose content becomes `target` on success.
 
-    A file that is there is replaced if `is_own` recognises it. By default its suffix decides,
-    which the caller must have checked.
+    An existing file is replaced only if `is_own` recognises it. The default only compares the
+    file's content with its suffix, so the caller must have checked the suffix.
     """
     check_file(target, is_own)
     with _staging(target.parent, target) as staging:
@@ -189,7 +189,7 @@ def staged_folder(
     `named` is the path that the user gave, if that is not `target`.
     """
     check_folder(target, marker, replaces, is_own)
-    # A folder that is there may be a mount point, or somebody's working directory.
+    # An existing folder is filled and not replaced: it may be a mount point or a working directory.
     is_new = not target.exists()
     with _staging(target.parent if is_new else target, named or target) as staging:
         staged = staging / "new"
@@ -224,15 +224,15 @@ def store_bytes(
 ) -> None:
     """Write a file of a table or of the user's store, whole and without the checks for output.
 
-    `staging` is a folder on the same file system, if not the target's. With `first_wins`, a file
-    that is there stays, even if another process writes it at the same moment.
+    The file is first written under `staging`, which must be on the target's file system. With
+    `first_wins`, an existing file stays, even one that another process writes at the same moment.
     """
     with _staging(staging or target.parent, target.parent) as folder:
         staged = folder / target.name
         staged.write_bytes(content)
         _flush(staged)
         if first_wins:
-            with suppress(OSError):  # Either it is there, or the file system has no hard links.
+            with suppress(OSError):  # The target exists, or the file system has no hard links.
                 os.link(staged, target)
         if not (first_wins and target.exists()):
             staged.replace(target)
@@ -287,16 +287,16 @@ def _not_ours(path: Path) -> InputError:
 
 
 def _state(folder: Path, file: Path) -> tuple[str, int, int]:
-    """The name, size and time of a file in a folder. Moving it to another folder keeps them."""
+    """A file's relative name, size and time, by which it is recognised after a move."""
     status = file.stat()
     return file.relative_to(folder).as_posix(), status.st_size, status.st_mtime_ns
 
 
 def _stranded(folder: Path, marker: str | None) -> set[Path]:
-    """The files of this marker's output, if their writer was killed between its moves."""
+    """The files that a writer of `marker` left in `folder` if it was killed while moving them."""
     found = set()
     for staging in unfinished_in(folder):
-        with suppress(OSError, ValueError, TypeError):  # It was killed before its first move.
+        with suppress(OSError, ValueError, TypeError):  # The writer had not begun to move files.
             its_marker, *states = json.loads((staging / _MOVING).read_bytes())
             if its_marker == marker:
                 moving = set(map(tuple, states))
@@ -327,13 +327,13 @@ def _staging(parent: Path, target: Path) -> Iterator[Path]:
 
 
 def _flush(path: Path) -> None:
-    """A network file system may report a full disk only now."""
+    """A network file system may not report a full disk until the file is synced."""
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 
 
 def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
-    """All moves, or none. Each destination is free when its turn comes."""
+    """Make all moves or none. Each destination must be free when its turn comes."""
     begun = []
     try:
         for source, destination in moves:

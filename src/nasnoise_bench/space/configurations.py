@@ -49,7 +49,7 @@ def name_part(hyperparameter: str, value: Number) -> str:
 
 
 def read_configuration(given: str | Sequence[int]) -> Configuration:
-    """From a name or a genotype, as users give them: in any letter case, order and spelling."""
+    """Read a genotype, or a name as users type it: in any letter case, order and spelling."""
     if not isinstance(given, str):
         return Configuration(canonical(given))
     typed = _split(given.strip())
@@ -57,19 +57,19 @@ def read_configuration(given: str | Sequence[int]) -> Configuration:
 
 
 def stored_configuration(arch: str) -> Configuration:
-    """From a name that a job or a row bears, which may be a baseline's."""
+    """Read the name in a job or a row. It may name a baseline, so the network is not checked."""
     network = network_of(arch)
     return Configuration(network, _stored_hyperparameters(arch[len(network) :]))
 
 
 @lru_cache(maxsize=2**14)
 def _stored_hyperparameters(ending: str) -> tuple[tuple[str, Number], ...]:
-    """Many networks share each ending."""
+    """This is cached because many configurations' names end in the same hyperparameters."""
     return _split(ending).hyperparameters
 
 
 def network_of(arch: str) -> str:
-    """As `stored_configuration(arch).network`, but quick enough for each answer."""
+    """Equals `stored_configuration(arch).network`, but is quick enough to call on every query."""
     return arch.partition("+")[0]
 
 

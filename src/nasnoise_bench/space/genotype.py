@@ -41,7 +41,7 @@ class Cell(NamedTuple):
     Attributes:
         move: Its change of resolution.
         block: Its layers.
-        level: That of its output. Level 0 is the stem's, and each further one has half the size.
+        level: The level of its output. The stem's is 0, and each further level has half the size.
     """
 
     move: Move
@@ -58,14 +58,14 @@ _CELL_NAMES = {_NAMES[move][block].lower(): (move, block) for move in Move for b
 
 
 def _repaired(level: int, move: Move, block: Block) -> Cell | None:
-    """The cell that follows an output on that level. None for one that would do nothing."""
+    """A move beyond the levels becomes normal. A cell that would do nothing becomes None."""
     if not 0 <= level + _LEVEL_CHANGE[move] <= DEEPEST_LEVEL:
         move = Move.NORMAL
     does_nothing = move == Move.NORMAL and block == Block.IDENTITY
     return None if does_nothing else Cell(move, block, level + _LEVEL_CHANGE[move])
 
 
-# Made beforehand, since a large table has a hundred thousand names to read.
+# Repairs are looked up, since a large table has a hundred thousand names to read.
 _REPAIRED = tuple(
     {pair: _repaired(level, *pair) for pair in _CELL_NAMES.values()}
     for level in range(DEEPEST_LEVEL + 1)
@@ -106,7 +106,7 @@ def genotype_of(arch: str | Sequence[int]) -> tuple[int, ...]:
     Args:
         arch: A name or a genotype.
     """
-    genotype = bytearray(2 * CELLS)  # It holds plain integers, and not members of an enumeration.
+    genotype = bytearray(2 * CELLS)  # A bytearray turns members of an enum into plain integers.
     for place, (move, block, _) in enumerate(cells_of(arch)):
         genotype[place], genotype[CELLS + place] = move, block
     return tuple(genotype)

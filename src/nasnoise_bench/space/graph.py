@@ -23,11 +23,11 @@ class Layer:
             activation. `excite` is squeeze-and-excitation. `head` is a 1×1 convolution and
             bilinear upsampling.
         inputs: Indices of earlier layers.
-        channels: Of its output.
+        channels: The number of its output channels.
         size: The rows and columns of its output.
         weights: The shapes of its parameters, in PyTorch's order of axes.
-        stride: Of a convolution.
-        activation: Of a `norm`.
+        stride: The stride, if it is a convolution.
+        activation: The activation, if it is a `norm`.
     """
 
     op: Op
@@ -51,7 +51,7 @@ class Graph:
 
     @property
     def weight_shapes(self) -> tuple[tuple[int, ...], ...]:
-        """Those of all layers, in order."""
+        """The shapes of all layers' parameters, in order."""
         return tuple(shape for layer in self.layers for shape in layer.weights)
 
     @property
@@ -97,7 +97,7 @@ def build_graph(
         arch: A name or a genotype.
         width: The number of channels on level 0.
         modalities: The input's channels.
-        classes: The output's, with the background.
+        classes: The number of classes, including the background.
         size: The input's rows and columns.
 
     Examples:

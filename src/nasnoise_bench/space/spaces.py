@@ -26,14 +26,14 @@ MAX_SAMPLE = 1_000_000  # also the most configurations that a space lists
 MAX_GRID_VALUES = 1_000
 
 Grid = Mapping[str, Sequence[Number]]  # the values of each hyperparameter
-# A name; a genotype; an index for each variable; or the value of each variable by its name.
+# A configuration is given as a name, a genotype, an index for each variable, or values by name.
 Point = str | Sequence[int] | Mapping[str, Any] | Any
 
 
 class Position(NamedTuple):
     """One of a genotype's 24 integers: `values[i]` where its variable has the index i."""
 
-    variable: int | None = None  # None if it has only one value
+    variable: int | None = None  # None if the position has only one value
     values: tuple[int, ...] = (0,)
 
 
@@ -43,14 +43,14 @@ class Space(Domain):
 
     Attributes:
         name: `core`, `full` or `joint`. A table may add a grid of hyperparameters to any of them.
-        variables: Those that choose the network, and then the hyperparameters.
+        variables: The variables that choose the network, and then the hyperparameters.
         hyperparameters: The variables that set numbers in the table's profile.
         choices: The values that occur at each of the 24 positions of a genotype.
         enumerable: Whether `architectures` can list it.
     """
 
     name: str
-    description: str  # of its networks, for messages
+    description: str  # describes its networks in messages
     network_variables: tuple[Variable, ...]
     positions: tuple[Position, ...]
     hyperparameters: tuple[Variable, ...] = ()
@@ -75,7 +75,7 @@ class Space(Domain):
         return {v.name: v.values for v in self.hyperparameters}  # type: ignore[misc]
 
     def with_grid(self, grid: Grid) -> "Space":
-        """With these hyperparameters added. One that the space has takes the new values."""
+        """This space with more hyperparameters. One that it already has takes the new values."""
         if not grid:
             return self
         variables = (_hyperparameter(*pair) for pair in (self.grid | dict(grid)).items())
@@ -90,12 +90,12 @@ class Space(Domain):
         """The name of the configuration with these settings.
 
         Args:
-            variables: For each, an index below its cardinality.
+            variables: For each variable, an index below its cardinality.
         """
         return self._configuration_at(self.point_of(variables)).name
 
     def read(self, given: Point) -> Configuration:
-        """A configuration in any form. Its network may lie outside the space, but it must set
+        """Read a configuration in any form. Its network may lie outside the space, but it must set
         exactly the space's hyperparameters, each to one of its values."""
         if isinstance(given, Mapping) or self._is_point(given):
             return self._configuration_at(self.point_of(given))
@@ -134,8 +134,8 @@ class Space(Domain):
         return names
 
     def point(self, arch: str) -> tuple[int, ...] | None:
-        """An index for each variable, from a configuration's own name. Of several points that
-        make one network, it is the first. None for a network outside the space."""
+        """An index for each variable, from a canonical name; None for a network outside the space.
+        If several points make the same network, this returns the first."""
         configuration = stored_configuration(arch)
         if (point := self._network_point(configuration.network)) is None:
             return None
@@ -147,8 +147,8 @@ class Space(Domain):
         return None if (point := self.point(arch)) is None else self.config_at(point)
 
     def name_parts(self) -> list[tuple[int, list[str]]]:
-        """In the order of a name: each hyperparameter's place among the variables, and what each
-        of its values adds to the name."""
+        """Each hyperparameter's place among the variables, and what each of its values adds to a
+        name. The hyperparameters come in the order that they have in a name."""
         numbered = list(enumerate(self.variables))[len(self.network_variables) :]
         return [
             (number, [name_part(variable.name, value) for value in self.grid[variable.name]])
@@ -187,7 +187,7 @@ class Space(Domain):
         """Distinct configurations, each with a uniformly drawn value for each variable.
 
         Args:
-            count: A larger one extends a smaller one's sample.
+            count: How many to draw. With the same seed, a larger sample extends a smaller one.
             seed: Fixes the draws.
             shaped: Whether to draw only networks that end on level 0 or 1.
         """
@@ -208,7 +208,7 @@ class Space(Domain):
     def _draws(self, seed: int) -> Iterator[Configuration]:
         # random() is the one method whose sequence Python promises to keep.
         uniform = random.Random(whole_number(seed, "seed")).random
-        # A seed's networks are stored in tables, and each position of their genotypes took a draw.
+        # Even a fixed position takes a draw, so that a seed keeps the networks that tables store.
         drawn = [p.variable for p in self.positions]
         drawn += range(len(self.network_variables), len(self.variables))
         while True:
@@ -218,7 +218,7 @@ class Space(Domain):
             )
 
     def _is_point(self, given: Point) -> bool:
-        """Whether it sets each variable, and is not a name or a genotype."""
+        """Whether `given` sets the variables one by one, and so is neither name nor genotype."""
         if isinstance(given, str):
             return False
         is_short = length_hint(given, CELLS) < CELLS
