@@ -29,7 +29,7 @@ class Head {
   int classes_;
   Size size_;
   Pointwise scores_;
-  std::size_t logit_size_, plane_size_;  // of one group
+  std::size_t logit_size_, plane_size_;  // in floats, for one group
   std::vector<Upsampling::Blend> row_blends_, column_blends_;
   float *logits_, *line_, *softmax_, *labels_, *planes_, *slopes_;
   std::vector<double> overlap_, total_;

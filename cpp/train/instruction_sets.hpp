@@ -8,7 +8,7 @@
 
 namespace nasnoise::train {
 
-// Those that this build and this processor both have, fastest first.
+// The instruction sets that this build and this processor both have, fastest first.
 std::vector<std::string> instruction_sets();
 
 const Kernels& kernels_for(const std::string& instruction_set);

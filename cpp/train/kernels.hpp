@@ -25,14 +25,14 @@ struct Gather {
   };
   struct Twins {
     int pixels[2];
-    int begin, end;  // of their links
+    int begin, end;  // the range of their links
   };
   int count, taps;
   const Twins* twins;
   const Link* links;
 };
 
-// The same links by tap, in runs whose pixels stay in the first-level cache.
+// A convolution's links sorted by tap, in runs whose pixels stay in the first-level cache.
 struct TapRuns {
   struct Pair {
     int input, output;
@@ -45,8 +45,8 @@ struct TapRuns {
   const Pair* pairs;
 };
 
-// Winograd's tiles join the filter's gradient in pairs. A wide filter does not stay in the cache,
-// so it serves more pairs on each visit.
+// Winograd's tiles are added to the filter's gradient in pairs. A wide filter does not stay in the
+// cache, so more pairs are handled each time that it is loaded.
 inline constexpr int kTilesSummed = 2;
 static constexpr int tiles_at_once(int channels) {
   return kTilesSummed * (channels < 64 ? 1 : channels < 128 ? 2 : 6);
@@ -76,7 +76,7 @@ struct Affine {
 struct Upsampling {
   struct Blend {
     int low, high;
-    float weight;  // of high
+    float weight;  // the share of `high` in the blend
   };
   int classes, pixel_stride;
   int coarse_rows, coarse_columns, rows, columns;

@@ -28,7 +28,7 @@ struct Tensor {
   Size size;
   float* value = nullptr;
   float* gradient = nullptr;  // a pool buffer, from the first contribution until it is used
-  bool is_image = false;      // then it is stored [group][channel][pixel][sample], without gradient
+  bool is_image = false;      // An image is [group][channel][pixel][sample], with no gradient.
 
   std::size_t group_size() const { return std::size_t(size.pixels()) * kGroup * channels; }
 };
@@ -43,7 +43,7 @@ struct Context {
   Pool pool{arena};
   bool training = false;
   long steps = 0;
-  // These hold nothing between one layer's work and the next's. Layers raise the sizes.
+  // All layers share these buffers, so nothing lasts in them. Each layer raises the sizes to fit.
   float *scratch = nullptr, *reversed = nullptr;
   std::size_t scratch_size = 0, reversed_size = 0;
 

@@ -103,12 +103,12 @@ class Parameters {
   std::size_t size_ = 0;
 };
 
-// Equal buffers, handed out last in, first out, so that the next one is likely in the cache.
+// Buffers of one size. The last one given back is the next taken, since it is likely in the cache.
 class Pool {
  public:
   explicit Pool(Arena& arena) : arena_(arena) {}
 
-  // Must come before the first take().
+  // Call this before the first take().
   void make_room_for(std::size_t size) { size_ = std::max(size_, size); }
 
   float* take() {

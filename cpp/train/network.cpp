@@ -143,8 +143,8 @@ void Network::predict(const float* images, std::size_t count, float* out) {
   }
 }
 
-// Every output that is not kept goes to a pool buffer, which is likely in
-// the cache. Where a layer can, it writes over an input that no later layer reads.
+// Every output that is not kept goes to a pool buffer, which is likely in the cache. Where a layer
+// can, it writes over an input that no later layer reads.
 void Network::forward() {
   for (std::size_t i = 1; i < layers_.size(); ++i) {
     const bool in_place = can_overwrite_inputs(specs_[i].op);
@@ -178,7 +178,7 @@ bool Network::is_kept(std::size_t index) const {
   return index == 0 || (context_.training && kept_values_[index]);
 }
 
-// The places of missing samples keep earlier images; in prediction no sample affects another.
+// A short group keeps earlier images in its spare places, since predictions do not mix samples.
 void Network::load_group(const float* images, int samples, int group) {
   const Tensor& image = tensors_[0];
   const int values = image.channels * image.size.pixels();
@@ -199,7 +199,7 @@ void Network::release_inputs(std::size_t index) {
 void Network::update(float rate) {
   const Parameters& p = context_.parameters;
   const double norm = std::sqrt(context_.kernels.squared_norm(p.size(), p.gradient));
-  // In this order a NaN passes through, so that a divergence shows in the next loss.
+  // With its arguments in this order, min passes a NaN on, so a divergence shows in the next loss.
   const float scale = float(std::min(optimiser_.clip_norm / (norm + 1e-6), 1.0));
   context_.kernels.nesterov({rate, optimiser_.momentum, optimiser_.weight_decay, scale}, p.size(),
                             p.weights, p.velocity, p.gradient);

@@ -61,7 +61,7 @@ class Network {
   std::vector<LayerSpec> specs_;
   Optimiser optimiser_;
   Context context_;
-  // One entry for each layer but the head.
+  // Each of these vectors has one entry for each layer but the head.
   std::vector<Tensor> tensors_;
   std::vector<float*> kept_values_;  // null for a value that lives in the pool
   std::vector<bool> recalled_;

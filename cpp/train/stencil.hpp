@@ -10,7 +10,7 @@ namespace nasnoise::train {
 struct Size {
   int rows, columns;
   int pixels() const { return rows * columns; }
-  // -1 outside the image
+  // A pixel's index, or -1 outside the image.
   int pixel(int row, int column) const {
     return row < 0 || row >= rows || column < 0 || column >= columns ? -1 : row * columns + column;
   }
@@ -20,7 +20,7 @@ struct Geometry {
   Size input, output;
   int kernel = 1, stride = 1;
   bool transposed = false;
-  int modalities = 0;  // of the image, which are read as further pixels and taps of one channel
+  int modalities = 0;  // An image's modalities are read as more pixels and taps of one channel.
 
   bool reads_image() const { return modalities > 0; }
   int planes() const { return reads_image() ? modalities : 1; }

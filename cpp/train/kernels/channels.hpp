@@ -10,7 +10,7 @@ struct Channels {
   constexpr operator std::ptrdiff_t() const { return kCount; }
 };
 
-// 0 for a count that is known only at run time.
+// The value of a constant count, or 0 for a count that is known only at run time.
 template <class Count>
 inline constexpr int kConstantOf = 0;
 template <int kCount>
@@ -50,7 +50,7 @@ struct Column {
 
   NASNOISE_INLINE std::ptrdiff_t stride() const { return kRows * channels; }
 
-  // From an array with a value for each channel.
+  // Loads this column's values from an array that has one for each channel.
   NASNOISE_INLINE V constants(const float* values) const {
     if constexpr (kRows == 1) {
       return load<V>(values + first);
@@ -62,7 +62,7 @@ struct Column {
   }
 };
 
-// Calls work(the first column). Two rows share a register that one would half fill.
+// Calls work(the first column). If a row fills only half a register, two rows share one.
 template <class Count, class Work>
 NASNOISE_INLINE void with_column(Count channels, Work work) {
   if constexpr (2 * kConstantOf<Count> == kWideLanes) {

@@ -24,7 +24,7 @@ inline void fork(std::size_t count, float* x, float scale, float* copy, bool acc
   }
 }
 
-// A block has a multiple of 64 values.
+// These vectors hold at most 64 values, and a block has a multiple of 64, so none is left over.
 inline constexpr int kVectorsAtOnce = kWideLanes > 8 ? 4 : 8;
 
 inline void pool(int blocks, int size, const float* a, const float* b, float scale, float* out) {

@@ -47,7 +47,7 @@ NASNOISE_INLINE Vec pixel_of(V pixels, int pixel) {
   }
 }
 
-// A product of many factors from 1 up, whose logarithm is then taken once.
+// A product of many factors of at least 1, so that one logarithm serves for all of them.
 struct LongProduct {
   Vec mantissa = splat(1.0f);
   Ints exponent = {};
@@ -69,12 +69,12 @@ struct LongProduct {
   }
 };
 
-// One row of the kLanes samples that the pointers start at.
+// Computes the softmax of one image row, for the kLanes samples that the pointers start at.
 template <int kClasses, bool kLabelled>
 struct SoftmaxRow {
   static constexpr int kRoom = kClasses ? kClasses : kMaxClasses;
   Vec margin, overlap[kRoom], total[kRoom];
-  LongProduct denominators;  // of all rows so far
+  LongProduct denominators;  // the product over all rows so far
 
   NASNOISE_INLINE void compute(const Upsampling& up, int row, const float* logits,
                                const float* labels, float* out) {

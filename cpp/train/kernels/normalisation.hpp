@@ -5,7 +5,7 @@
 
 namespace nasnoise::train::NASNOISE_SET {
 
-// The values that are summed before they join a channel's total. They fit the first-level cache.
+// A stretch has so many values, which fit the first-level cache. Its sums then join the totals.
 inline constexpr int kStretch = 2048;
 
 // Visits a tensor in stretches, one column at a time, so that its constants and sums stay in
@@ -30,8 +30,8 @@ NASNOISE_INLINE void for_each_stretch(int blocks, int channel_count, Work work) 
   });
 }
 
-// Columns jump about too much for the processor to foresee the next stretch. Only vectors of a
-// whole cache line ask for it, since narrower ones would ask several times.
+// Columns jump about too much for the processor to foresee the next stretch, so it is prefetched.
+// Only vectors of a whole cache line do that, since narrower ones would fetch a line several times.
 template <class V>
 NASNOISE_INLINE void look_ahead(const float* place) {
   if constexpr (sizeof(V) == 64) prefetch(place + kStretch);

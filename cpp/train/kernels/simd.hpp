@@ -116,7 +116,7 @@ NASNOISE_INLINE V max(V a, V b) {
   return a > b ? a : b;
 }
 
-// The lanes of a sum across lanes fill this many vectors.
+// It takes this many vectors to hold kSummedLanes lanes.
 inline constexpr int kParts = kSummedLanes / kLanes;
 
 NASNOISE_INLINE double sum_of_lanes(const Vec (&parts)[kParts]) {

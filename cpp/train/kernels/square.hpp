@@ -33,7 +33,7 @@ NASNOISE_INLINE Wide mix_quads(Wide a, Wide b) {
 #endif
 }
 
-// Two values, over and over.
+// Fills a register with copies of two neighbouring values.
 NASNOISE_INLINE Wide repeat_pair(const float* values) {
   using Pairs = double __attribute__((vector_size(64)));
   double pair;
@@ -41,7 +41,7 @@ NASNOISE_INLINE Wide repeat_pair(const float* values) {
   return (Wide)Pairs{pair, pair, pair, pair, pair, pair, pair, pair};
 }
 
-// The upper lanes are not to be read.
+// The upper lanes of the result are undefined.
 NASNOISE_INLINE Wide widen(Vec v) {
 #ifdef __AVX512F__
   return _mm512_castps256_ps512(v);
@@ -54,7 +54,7 @@ NASNOISE_INLINE Wide widen(Vec v) {
 struct Quads {
   Wide parts[4];  // upper left, upper right, lower left, lower right
 
-  // Channels 8 * slice to 8 * slice + 7 of a block with 8 or 16.
+  // Reads channels 8 * slice to 8 * slice + 7 of a block that has 8 or 16 channels.
   template <int kChannels>
   static NASNOISE_INLINE Quads read(const float* block, int slice = 0) {
     Wide rows[4];

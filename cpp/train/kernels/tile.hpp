@@ -7,7 +7,8 @@
 
 namespace nasnoise::train::NASNOISE_SET {
 
-// The gradient's norm is summed in stored order, so sets with the same bits need the same panels.
+// The gradient's norm is summed in stored order, so instruction sets that must give the same bits
+// need panels of the same width.
 inline constexpr int kWidestPanel = 2 * kSummedLanes;
 
 constexpr int panel_width(int outputs) { return outputs % kWidestPanel == 0 ? kWidestPanel : 8; }

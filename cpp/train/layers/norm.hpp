@@ -9,7 +9,7 @@ namespace nasnoise::train {
 
 class Norm : public Layer {
  public:
-  // Without a residual, the backward pass finds where ReLU was open from the input.
+  // Without a residual, the backward pass can tell from the input which values ReLU let through.
   static bool saves_output(Activation activation, bool has_residual) {
     return has_residual && activation == Activation::kRelu;
   }
@@ -77,7 +77,8 @@ class Norm : public Layer {
   }
 
   void measure_batch() {
-    // One pass suffices if it sums about a value near the mean: that of a block in the middle.
+    // One pass is accurate enough if it sums about a value near the mean. The middle block's mean
+    // serves as that value.
     const int middle = x_.size.rows / 2 * x_.size.columns + x_.size.columns / 2;
     const float* block = x_.value + std::size_t(middle) * kGroup * x_.channels;
     std::fill_n(mean_, x_.channels, 0.0f);
