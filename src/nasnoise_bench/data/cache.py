@@ -29,7 +29,7 @@ DEFAULT_CAP_GB = 5.0
 Arrays = dict[str, NDArray]
 
 _CHECKSUM = "sha256"
-_CLOCK_TICK_SECONDS = 3.0  # FAT's is the longest, with 2
+_CLOCK_TICK_SECONDS = 3.0  # FAT has the coarsest file times, in steps of 2 seconds.
 _ENTRY_NAME = re.compile(r"([a-z]+-[0-9a-f]{2})[0-9a-f]{30}(\.partial)?")
 # The state of each entry's files when this process last found them sound.
 _verified: dict[Path, list[tuple]] = {}
@@ -44,13 +44,13 @@ def cache_folder() -> Path:
 
 
 def entry_path(kind: str, ingredients: object, folder: Path | None = None) -> Path:
-    """Where the arrays made from some JSON data are kept."""
+    """The folder of an entry. `ingredients` is JSON data that holds all that it is made from."""
     key = hashlib.sha256(json.dumps([CACHE_VERSION, ingredients], sort_keys=True).encode())
     return (folder or cache_folder()) / f"{kind}-{key.hexdigest()[:32]}"
 
 
 def file_identity(path: Path) -> str | None:
-    """All that decides how a file reads: its format and its bytes. None if it cannot be opened."""
+    """A file's hash and suffix, which decide how it is read. None if it cannot be opened."""
     try:
         status = path.stat()
         # A second write within one tick of the file system's clock would not change the times.
@@ -139,7 +139,7 @@ def _lock(entry: Path, timeout: float) -> AbstractContextManager:
     require_extra("train", "filelock")
     from filelock import FileLock
 
-    # Entries share 256 locks a kind, so that lock files do not pile up.
+    # The entries of each kind share 256 locks, so that lock files do not pile up.
     locks = entry.parent / "locks"
     locks.mkdir(parents=True, exist_ok=True)
     return FileLock(locks / _ENTRY_NAME.sub(r"\1", entry.name), timeout=timeout)
@@ -150,7 +150,7 @@ def cap_bytes() -> float:
 
 
 def bytes_allowed(variable: str, default_gb: float) -> float:
-    """By an environment variable that gives gigabytes."""
+    """Read a limit in gigabytes from an environment variable, and return it in bytes."""
     text = os.environ.get(variable) or default_gb
     with suppress(ValueError):
         if 0 <= float(text) < math.inf:

@@ -15,7 +15,7 @@ class Case:
     images: tuple[Path, ...]  # one file, or one for each modality
     masks: tuple[Path, ...]  # one file, or one for each object
     problems: tuple[str, ...] = ()
-    sliced: bool = False  # whether its images and masks are one for each slice instead
+    sliced: bool = False  # whether it has one image and one mask for each slice instead
     is_test: bool = False  # whether its subject has a case in the dataset's own test folder
 
 

@@ -21,7 +21,7 @@ GITHUB = "https://github.com"
 MAX_ARCHIVE_BYTES = 4 * 10**9
 MAX_MEMBERS = 100_000
 
-_ATTEMPTS = 3  # in a row that bring no new byte
+_ATTEMPTS = 3  # A download fails after this many attempts in a row bring no new byte.
 _TIMEOUT_SECONDS = 60
 
 Progress = Callable[[int, int], None]
@@ -37,7 +37,9 @@ class Archive:
 
     url: str
     inside: str = ""
-    md5: str | None = None  # GitHub compresses an archive anew, so its bytes can change
+    md5: str | None = (
+        None  # None for GitHub, which compresses its archives anew, so their bytes vary
+    )
 
 
 def _commit(repository: str, commit: str, inside: str) -> Archive:
@@ -151,7 +153,7 @@ def _fetch_rest(url: str, part: Path, progress: Progress | None) -> None:
     except urllib.error.HTTPError as error:
         error.close()
         if error.code == http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-            return  # nothing is left; the checksum decides
+            return  # The file seems complete. Unpacking will check it.
         raise
     if response.status != http.HTTPStatus.PARTIAL_CONTENT:
         done = 0
@@ -168,7 +170,7 @@ def _fetch_rest(url: str, part: Path, progress: Progress | None) -> None:
 
 
 def _unpack(archive: Archive, file: Path, target: Path) -> None:
-    """Only plain files are written, without their modes."""
+    """Check and unpack the archive. Only plain files are written, without their permissions."""
     if archive.md5 and (found := _md5(file)) != archive.md5:
         raise _WrongArchive(f"It arrived with the checksum {found}, not {archive.md5}.")
     opener = gzip.open if file.suffix == ".gz" else open
@@ -196,7 +198,7 @@ def _md5(path: Path) -> str:
 def _members_inside(
     tar: tarfile.TarFile, inside: PureWindowsPath
 ) -> Iterator[tuple[tarfile.TarInfo, PureWindowsPath]]:
-    """Each member with its path from `inside`. A Windows path splits at both kinds of slash."""
+    """Each member with its path below `inside`. Windows paths split at both kinds of slash."""
     size = 0
     for count, member in enumerate(tar, start=1):
         if count > MAX_MEMBERS or (size := size + member.size) > MAX_ARCHIVE_BYTES:

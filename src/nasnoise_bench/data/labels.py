@@ -28,7 +28,7 @@ class ChosenClass:
     name: str
     spans: tuple[Span, ...] = ()
     parts: tuple[str, ...] = ()  # names of mask files, segments or labels, as `plain_name` gives
-    outlines: str | None = None  # FILL or KEEP, if the user has said
+    outlines: str | None = None  # FILL or KEEP, if the user chose one
 
     def holds(self, value: float, name: str = "") -> bool:
         return any(low <= value <= high for low, high in self.spans) or name in self.parts
@@ -57,7 +57,7 @@ class LabelChoice:
 
 
 def parse_labels(text: str | None) -> LabelChoice:
-    """From entries NAME=VALUES[:fill|:keep], separated by commas."""
+    """Parse entries of the form NAME=VALUES[:fill|:keep], separated by commas."""
     if text is None:
         return LabelChoice()
     if not isinstance(text, str) or len(text) > MAX_TEXT:
@@ -86,7 +86,7 @@ def plain_name(name: str) -> str:
 
 
 def labels_option(*entries: object) -> str:
-    """The option with these entries, to be pasted into a shell."""
+    """The --labels option with these entries, ready to be pasted into a shell."""
     return f"--labels {shlex.quote(','.join(map(str, entries)))}"
 
 

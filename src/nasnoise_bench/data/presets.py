@@ -12,7 +12,7 @@ _DECATHLON = "Antonelli et al., Nature Communications 13:4128, 2022"
 @dataclass(frozen=True)
 class Preset:
     name: str
-    case_pattern: str  # any group is the case's number
+    case_pattern: str  # Its group, if it has one, is the case's number.
     source: str
     licence: str
     class_names: tuple[str, ...]  # of labels 1, 2, ...
@@ -21,15 +21,15 @@ class Preset:
     left_out: tuple[int, ...] = ()
     copies: tuple[tuple[int, int], ...] = ()  # a case, and the earlier one whose image it repeats
     layouts: tuple[str, ...] = ("decathlon", "nnunet")
-    fewest_cases: int = 1  # more where the names alone could be anyone's
-    slice_pattern: str | None = None  # of files that are slices; its group is their case
+    fewest_cases: int = 1  # higher where other datasets could use the same names
+    slice_pattern: str | None = None  # If files are slices, its group names their case.
 
     def number(self, case_id: str) -> int | None:
         match = re.fullmatch(self.case_pattern, case_id, re.IGNORECASE)
         return int(match[1]) if match and match.groups() else None
 
     def names(self, found: str) -> bool:
-        """Whether a case that a layout found is named as this dataset's are."""
+        """Whether the name of a case or slice fits this dataset's pattern."""
         return bool(re.fullmatch(self.slice_pattern or self.case_pattern, found, re.IGNORECASE))
 
     def subject(self, case_id: str) -> str:
@@ -37,7 +37,7 @@ class Preset:
         if self.paired and number:
             return f"subject_{(number + 1) // 2:03d}"
         for copy, original in self.copies:
-            if number == copy:  # Spelt as this case is, since its letter case may be any.
+            if number == copy:  # The name keeps this case's capitals.
                 return case_id.removesuffix(str(copy)) + str(original)
         return case_id
 
@@ -119,7 +119,7 @@ def how_to_get(dataset: str | None) -> str:
 
 
 def subject_by_name(case_id: str) -> str:
-    """Outside a preset too, these names tell which cases are of one person."""
+    """The subject of a case outside any preset, if it is named as in ACDC, BIDS or Hippocampus."""
     if frame := re.fullmatch(r"(patient[0-9]+)_frame[0-9]+", case_id, re.IGNORECASE):
         return PRESETS["acdc"].subject(frame[1].lower())  # ACDC, as nnU-Net converts it
     if bids := re.search(r"(?:^|_)(sub-[0-9a-z]+)(?:_|$)", case_id, re.IGNORECASE):
@@ -128,8 +128,11 @@ def subject_by_name(case_id: str) -> str:
 
 
 def recognise(layout: str, cases: Sequence[Case], modalities: int) -> Preset | None:
-    """The preset whose cases these are. Anyone may name a case patient001, prostate_01 or case001,
-    so each also needs its layout, Prostate its two modalities, and BrEaST its masks' names."""
+    """The preset that these cases belong to, if any.
+
+    Anyone may name a case patient001, prostate_01 or case001, so the layout must match too.
+    Prostate also needs its two modalities, and BrEaST the names of its masks.
+    """
     for preset in PRESETS.values():
         if layout not in preset.layouts or len(cases) < preset.fewest_cases:
             continue

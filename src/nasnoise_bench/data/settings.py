@@ -36,7 +36,7 @@ Bits = Annotated[int | None, must_be("a whole number from 4 to 20", ge=4, le=20)
 @with_config(EXACT)
 @dataclass(frozen=True)
 class ValueWindow:
-    """Values are clipped to it, less the mean, and divided by the deviation."""
+    """Values are clipped to [low, high], and then standardised with `mean` and `deviation`."""
 
     low: float
     high: float
@@ -52,7 +52,11 @@ Normalisation = (
 @with_config(EXACT)
 @dataclass(frozen=True)
 class Preprocessing:
-    """What is None is fitted to the data of a new table. In a stored one it means SCAN, or no."""
+    """How scans become slices.
+
+    A new table fits `normalisation` and `count_vanished` to its data if they are None. In a stored
+    table, None means SCAN and False.
+    """
 
     plane: Annotated[str, such_that(PLANES.__contains__), must_be(f"one of {', '.join(PLANES)}")]
     spacing: Annotated[  # in the plane; with FIT, each scan fits the window
@@ -60,7 +64,7 @@ class Preprocessing:
         such_that(lambda v: v in (FIT, MEDIAN) if isinstance(v, str) else 0.001 <= v <= 100),
         must_be('"fit" or "median" or, in millimetres, a number from 0.001 to 100'),
     ]
-    window: Annotated[  # about the centre of the image
+    window: Annotated[  # centred on the image
         tuple[int, int],
         such_that(lambda v: 8 <= min(v) <= max(v) <= 1024),
         must_be("[rows, columns], each a whole number from 8 to 1024"),
@@ -76,8 +80,9 @@ class Preprocessing:
             "of these with one for each modality"
         ),
     ] = None
-    keep_clip: Flag = False  # also where it would flatten a class
-    count_vanished: Annotated[bool | None, must_be("true or false")] = None  # as missed
+    keep_clip: Flag = False  # whether to clip even where that would flatten a class
+    # Whether a class that resizing removes from a mask counts as missed in that case.
+    count_vanished: Annotated[bool | None, must_be("true or false")] = None
 
 
 @with_config(EXACT)
@@ -109,25 +114,31 @@ class Augmentation:
     gamma_probability: Probability
     gamma_range: AboutOne
     mirror: Flag
-    foreground_share: Probability = 0.0  # of a batch's patches, which lie on a foreground voxel
+    foreground_share: Probability = 0.0  # the share of patches placed on a foreground voxel
     fraction_bits: Bits = None  # see `rounded`
 
 
 def across(shape: Sequence[int], spacing: NDArray) -> int:
-    """The coarsest axis, or a 2D image's flat one. Spacings within 10% tie, and the last wins."""
+    """The axis to slice across: a 2D image's flat axis, or else the coarsest.
+
+    Spacings within 10% of the largest count as equal, and the last such axis is taken.
+    """
     flat = np.flatnonzero(np.array(shape) == 1)
     return int((flat if flat.size else np.flatnonzero(spacing >= 0.9 * spacing.max()))[-1])
 
 
 def rounded(values: NDArray, fraction_bits: int | None) -> NDArray:
-    """Processors differ in the last bit of a power or a sine. Rounding doubles to float32 lets
-    that through about once in 10^9 voxels, and rounding to 8 fraction bits once in 10^13."""
+    """Round the values, since processors differ in the last bit of a power or a sine.
+
+    Rounding doubles to float32 leaves about one voxel in 10^9 different, and rounding to 8
+    fraction bits one in 10^13.
+    """
     if fraction_bits is None:
         return values
     return np.rint(values * 2.0**fraction_bits) / 2.0**fraction_bits + 0.0  # -0 becomes 0
 
 
 def keys_of(section: Any) -> dict[str, Any]:
-    """Without the optional keys that are not set, so that adding one changes no stored profile."""
+    """A section's keys without those at their default, so a new key changes no stored profile."""
     values = asdict(section)
     return {f.name: values[f.name] for f in fields(section) if values[f.name] != f.default}

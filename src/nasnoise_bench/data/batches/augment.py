@@ -27,7 +27,7 @@ def augment(images: NDArray, labels: NDArray, settings: Augmentation, seed: int)
     chances = (settings.rotation_probability, settings.scale_probability)
     with _seeded_globals(seed):
         for step_images, step_labels in zip(images, labels, strict=True):
-            # Drawn here, since batchgenerators builds a grid even for the slices that it leaves.
+            # We choose the slices to warp, since batchgenerators builds a grid even for the rest.
             moves = (np.random.random((len(step_images), 2)) < chances).tolist()
             for image, mask, (rotate, scale) in zip(step_images, step_labels, moves, strict=True):
                 if rotate or scale:
@@ -42,7 +42,7 @@ def augment(images: NDArray, labels: NDArray, settings: Augmentation, seed: int)
 def augment_patches(
     images: NDArray, labels: NDArray, window: tuple[int, int], settings: Augmentation, seed: int
 ) -> Batches:
-    """One batch, of the window at the centre of each slice."""
+    """Augment one batch, and cut the window from the centre of each slice."""
     chances = (settings.rotation_probability, settings.scale_probability)
     margin = np.subtract(labels.shape[1:], window) // 2
     centre: tuple = (..., *map(slice, margin, margin + window))

@@ -50,7 +50,7 @@ class PatchStream:
         return self._digest(self.batches(self._hashed_steps))
 
     def finished(self, images: NDArray[np.float32], labels: NDArray[np.uint8]) -> BatchStream:
-        """The same stream, given its batches from the first step on."""
+        """Wrap this stream's batches, already made from the first step on, with its digest."""
         steps = len(self._hashed_steps)
         if len(labels) < steps:
             return BatchStream(images, labels, self.digest)
@@ -61,7 +61,7 @@ class PatchStream:
         return range(math.ceil(_HASHED_PATCHES / self.batch))
 
     def _digest(self, first: Batches) -> str:
-        """Of all that the batches are made from, and of the first few, which show the libraries."""
+        """Hash the stream's inputs, and its first batches, which reveal a change in a library."""
         seeds = int(self.order_seed), int(self.augment_seed)
         recipe = json.dumps([list(self.content), keys_of(self.augmentation), seeds], sort_keys=True)
         return cache.array_hash(np.frombuffer(recipe.encode(), np.uint8), *first)
@@ -90,7 +90,7 @@ class PatchStream:
     def _place(
         self, number: int, forced: bool, random: np.random.RandomState
     ) -> tuple[int, NDArray[np.int64]]:
-        """A slice, and a patch's corner. The patch lies in the slice, or a small slice in it."""
+        """Draw a slice and a patch's corner. Along each axis, the shorter lies in the longer."""
         labels = self.scans[number].labels
         slack = np.subtract(labels.shape[1:], self.window)
         lowest, highest = np.minimum(slack, 0), np.maximum(slack, 0)

@@ -66,5 +66,5 @@ def _order(slices: int, samples: int, seed: int) -> NDArray[np.int64]:
 
 
 def derived_seed(purpose: str, seed: int) -> int:
-    """Equal seeds must still give unrelated draws for order and augmentation."""
+    """A 32-bit seed for one purpose, so that equal seeds give unrelated order and augmentation."""
     return int.from_bytes(hashlib.sha256(f"{purpose}/{seed}".encode()).digest()[:4])

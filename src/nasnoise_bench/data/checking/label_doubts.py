@@ -1,6 +1,6 @@
 """Masks whose values seem to mean something else than one class each, with 0 for the background.
 
-Each doubt ends in the --labels that would settle it, either way.
+Each doubt is a message that names the --labels which would settle it, for either answer.
 """
 
 from collections.abc import Iterator
@@ -11,18 +11,18 @@ from nasnoise_bench.data.checking.survey import Survey
 from nasnoise_bench.data.labels import BACKGROUND, FILL, KEEP, labels_option
 from nasnoise_bench.data.reading.dataset import Dataset
 
-_AROUND = 0.75  # of the edges of the median mask
-_BLENDED = 0.85  # of a mask's lower labels lie on a ramp
-_OUTLINED = 0.25  # of the masks that have a class
-_USUALLY, _NEARLY_ALL = 0.7, 0.9  # of the masks
-_NOT_FIXED = 0.8  # the largest share of the masks that have the same number of objects
+_AROUND = 0.75  # A class that covers this share of the median mask's edges looks like background.
+_BLENDED = 0.85  # A mask looks interpolated if `Survey.blended` is above this.
+_OUTLINED = 0.25  # A class is in doubt if this share of its masks hold only an outline.
+_USUALLY, _NEARLY_ALL = 0.7, 0.9  # shares of the masks
+_NOT_FIXED = 0.8  # The number of objects varies if at most this share of the masks agree on it.
 _ALIKE = 0.35  # the spread of the classes' brightness, over their contrast with the image
 _MANY_CLASSES = 5
 _VOID = 255
 
 
 def label_doubts(dataset: Dataset, found: Survey) -> list[str]:
-    """Only the first kind of doubt, since its answer changes what the classes are."""
+    """The doubts of the first kind that has any, since settling those changes the classes."""
     if doubts := list(dataset.labelling.doubts):
         return doubts
     kinds = _other_background, _inverted_masks, _soft_edges, _void, _numbered_objects, _outlines
@@ -30,7 +30,7 @@ def label_doubts(dataset: Dataset, found: Survey) -> list[str]:
 
 
 def _option(dataset: Dataset, *entries: object) -> str:
-    """With the background that the user has given already."""
+    """A --labels option with these entries, and any background that the user already gave."""
     background = dataset.labelling.choice.background
     return labels_option(*([background.text] if background else []), *entries)
 

@@ -25,7 +25,7 @@ Progress = Callable[[int, int], None]
 class Scan:
     path: Path  # of its first image
     image: Volume  # float32, with every modality
-    mask: NDArray[np.uint8 | np.uint16]  # (x, y, z): in the dataset's labels
+    mask: NDArray[np.uint8 | np.uint16]  # (x, y, z), with the labels of `Labelling`
     blank: bool = False  # whether the image was left unread
 
 
@@ -62,7 +62,7 @@ def identity_of(dataset: Dataset, cases: Sequence[Case]) -> list:
 
 
 def load_image(case: Case, modalities: int, grey: bool = False) -> Volume:
-    """Of a case that need not have masks."""
+    """Read and check a case's image. The case need not have masks."""
     volumes = {path: _read_image(path) for path in case.images}
     if problem := next(iter(case.problems or _misaligned(volumes)), None):
         raise InputError(problem)
@@ -78,7 +78,7 @@ def load_scans(
 ) -> Iterator[Scan]:
     """The sound cases, one at a time. What is wrong with the others is added to `problems`.
 
-    `blank` spares the reading of large images that were checked before, and leaves them 0.
+    With `blank`, large images are not read, and hold only zeros. They must have been checked.
     """
     require_readers(path for case in cases for path in (*case.images, *case.masks))
     labelled = False
@@ -89,7 +89,7 @@ def load_scans(
         if scan is not None:
             labelled = labelled or bool(scan.mask.any())
             yield scan
-        del scan  # Or two large scans would be in memory at once.
+        del scan  # Otherwise two large scans would be in memory at once.
         if progress:
             progress(done, len(cases))
     if not labelled and not problems:
@@ -212,7 +212,7 @@ def _read_image(path: Path) -> Volume:
 
 
 def _difference(volume: Volume, other: Volume) -> str | None:
-    """How two grids differ, if any voxel is further from its twin than rounding explains."""
+    """How two grids differ, in words. None if their voxels coincide apart from rounding."""
     shape = volume.voxels.shape[1:]
     if shape != other.voxels.shape[1:]:
         return f"its shape is {shape}, against {other.voxels.shape[1:]}"

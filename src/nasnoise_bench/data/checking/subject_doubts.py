@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from nasnoise_bench.data.case import Case
 from nasnoise_bench.data.reading.dataset import DISTINCT
 
-_ALIKE = 0.8  # the correlation of two images' textures
-_LEAST_TEXTURED = 0.05  # of the points that are compared
-_AT_ONCE = 512  # images that are compared with all others
+_ALIKE = 0.8  # Two images are alike if their textures correlate more than this.
+_LEAST_TEXTURED = 0.05  # An image is compared only if this share of its texture is not flat.
+_AT_ONCE = 512  # This many images at a time are compared with all others.
 _LAST_WORD = re.compile(r"(.*?[0-9])[ ._-]+[a-z]*[ ._-]?[a-z]?[0-9]*")
 _FEWEST_STEMS = 3
 # Parts of a name that tell the scans of one person apart, wherever they stand.
@@ -43,10 +43,10 @@ def same_images(cases: Sequence[Case], image_hashes: Sequence[str]) -> Iterator[
 
 
 def alike_images(cases: Sequence[Case], textures: NDArray, said: bool) -> Iterator[str]:
-    """`said` is whether the user has said who is who."""
+    """Report near-copies under two subjects. `said` is whether the user gave --subjects."""
     texture = textures.astype(np.float32)
-    texture -= texture.mean(axis=0)  # what the anatomy gives everyone
-    # Two images that are flat nearly everywhere would agree in just that.
+    texture -= texture.mean(axis=0)  # Remove the anatomy that everyone shares.
+    # Two images that are flat nearly everywhere would look alike for that reason alone.
     texture[(textures != 0).mean(axis=1) < _LEAST_TEXTURED] = 0
     texture /= np.maximum(np.linalg.norm(texture, axis=1, keepdims=True), 1e-6)
     subjects = np.unique([case.subject for case in cases], return_inverse=True)[1]
@@ -68,7 +68,7 @@ def alike_images(cases: Sequence[Case], textures: NDArray, said: bool) -> Iterat
 
 
 def alike_names(cases: Sequence[Case]) -> Iterator[str]:
-    """As in p01_visit1 and p01_visit2, or left_07 and right_07."""
+    """Report names that suggest one person: p01_visit1 and p01_visit2, or left_07 and right_07."""
     names = [case.id.casefold() for case in cases]
     by_last_word = [match[1] if (match := _LAST_WORD.fullmatch(name)) else name for name in names]
     by_meaning = [_OF_ONE_PERSON.sub("", name).strip(" ._-()") for name in names]

@@ -1,4 +1,4 @@
-"""What each scan is like as it is stored: the facts that the checks and the fitting go by."""
+"""What each scan is like as it is stored: the facts that the checks and the fitting use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -17,7 +17,7 @@ from nasnoise_bench.data.reading.outlines import is_outline
 from nasnoise_bench.data.reading.volumes import in_ras
 from nasnoise_bench.data.settings import across
 
-_SAMPLE = 2**20  # voxels of a scan that its intensities are judged by
+_SAMPLE = 2**20  # A scan's intensities are judged by about this many voxels.
 _QUANTILES = (np.arange(400) + 0.5) / 400
 _AIR, _TISSUE = (-1100, -900), (-200, 200)  # Hounsfield units
 _TEXTURE_GRID = 24, 24, 3
@@ -26,7 +26,7 @@ _FEWEST_BLENDED_LABELS = 5
 
 @dataclass(frozen=True)
 class Survey:
-    """Each array has a row for each case. Axes are in RAS order, and shares are of 1."""
+    """Each array has a row for each case. Axes are in RAS order, and shares run from 0 to 1."""
 
     shape: NDArray  # (cases, 3)
     spacing: NDArray  # (cases, 3)
@@ -35,8 +35,8 @@ class Survey:
     tissue: NDArray  # the same for soft tissue
     zeros: NDArray  # (cases, modalities): the share of voxels that are 0
     zeros_in_mask: NDArray  # the same among the foreground
-    foreground: NDArray  # (cases, modalities, quantiles) of its values; NaN without any
-    medians: NDArray  # (cases, modalities, classes) of its values; NaN for an absent class
+    foreground: NDArray  # (cases, modalities, quantiles): its intensities; NaN for an empty mask
+    medians: NDArray  # (cases, modalities, classes): median intensity; NaN for an absent class
     darker: NDArray  # (cases, modalities, classes): the share of voxels below a class's median
     darker_nonzero: NDArray  # the same among the voxels that are not 0; NaN for an absent class
     levels: NDArray  # (cases, modalities, 3): as `levels_of` gives them
@@ -52,7 +52,7 @@ class Survey:
 
 
 def survey(dataset: Dataset, cases: Sequence[Case], progress: Progress | None = None) -> Survey:
-    """One `Problems` error lists all that is wrong with the cases."""
+    """Load and measure the cases. One `Problems` error lists all that is wrong with them."""
 
     def build() -> cache.Arrays:
         problems: list[str] = []
@@ -69,7 +69,7 @@ def _facts(scan: Scan, label_values: tuple[int, ...]) -> dict[str, object]:
     image = scan.image
     (mask, first), spacing = in_ras(image, [scan.mask, image.voxels[0]])
     plain = (image.spacing == 1).all() and (np.abs(image.direction) == np.eye(3)).all()
-    # The order in memory, which is the same for a mask and its image unless their formats differ.
+    # Flatten in the mask's memory order. Its image has the same, unless their formats differ.
     order: Literal["C", "F"] = "F" if scan.mask.flags.f_contiguous else "C"
     labels = scan.mask.ravel(order)
     inside = np.flatnonzero(labels != 0)
@@ -102,7 +102,7 @@ def levels_of(voxels: NDArray) -> NDArray:
 
 
 def _stride(count: int, most: int) -> int:
-    """Odd, so that it does not keep to a few columns of a side like 512."""
+    """A step that samples about `most` voxels. It is odd, to reach all columns of a side of 512."""
     return count // most | 1
 
 
@@ -150,7 +150,10 @@ def _shapes(slices: NDArray, label_values: tuple[int, ...]) -> dict[str, object]
 
 
 def _blended(mask: NDArray) -> float:
-    """Interpolation leaves values between a lower and a higher neighbour. Classes have insides."""
+    """The share of the voxels below the top label that have both a lower and a higher neighbour.
+
+    Interpolation leaves such ramps, whereas a true class is flat inside.
+    """
     from scipy import ndimage
 
     (box,) = ndimage.find_objects((mask > 0).view(np.uint8))

@@ -21,16 +21,17 @@ from nasnoise_bench.data.settings import (
 )
 from nasnoise_bench.errors import InputError
 
-_CROPPED = 0.25  # of a class in one case, or a tenth of that over all
-_VANISHED = 0.1  # of the masks that have a class
-_SLIVER = 5  # a slice's long side over its short one
+# Warn if the window crops this share of a class in many cases, or a tenth of it over all cases.
+_CROPPED = 0.25
+_VANISHED = 0.1  # Refuse if resizing removes a class from more than this share of its masks.
+_SLIVER = 5  # A slice is a sliver if one side is over this many times the other.
 _NO_CLIP = "clip_percentile = 100"
 
 
 @dataclass(frozen=True)
 class ClassLoss:
     name: str
-    cases: int  # that have the class
+    cases: int  # cases that have the class
     vanished: int  # cases in which resizing removes it
     resized_share: float  # of its volume; negative if resizing adds some
     cropped_share: float  # of its resized voxels, outside the window
@@ -41,26 +42,29 @@ class ClassLoss:
 class Audit:
     plane: str
     slice_shape: tuple[int, int]  # of a network's input
-    slice_spacing: tuple[float, float]  # there, in the median scan
+    slice_spacing: tuple[float, float]  # of a network's input, in the median scan
     scan_shape: tuple[int, ...]  # the median scan's slices, rows and columns
     scan_spacing: tuple[float, float]
     normalisation: tuple[str, ...]  # of each modality, in words
     losses: tuple[ClassLoss, ...]
     problems: tuple[str, ...]  # what would make a result wrong
-    warnings: tuple[str, ...]  # what makes a network worse, and is in its score
+    warnings: tuple[str, ...]  # what makes a network worse, without making its score wrong
 
 
 def warnings(
     prepared: PreparedDataset, wanted: Preprocessing | None = None, folds: bool = True
 ) -> tuple[str, ...]:
-    """For a new table or model, which is refused if the audit finds a problem."""
+    """The audit's warnings for a new table or model. Any problem raises an error."""
     found = audit(prepared, wanted, folds)
     refuse(prepared.dataset, found.problems)
     return found.warnings
 
 
 def warnings_for_table(prepared: PreparedDataset, as_before: bool) -> tuple[str, ...]:
-    """For a table that exists. If it is older than the audit and fails it, it needs `as_before`."""
+    """The audit's warnings for an existing table.
+
+    A table that is older than the audit and fails it is refused, unless `as_before` is set.
+    """
     was_checked = not prepared.dataset.labelling.early
     found = audit(prepared, folds=not was_checked)
     if was_checked or not found.problems:
@@ -87,7 +91,7 @@ def audit(
     Args:
         prepared: The cases.
         wanted: The preprocessing as the profile gives it, if it was fitted since.
-        folds: Whether some cases score what others train. If not, subjects do not matter.
+        folds: Whether the cases will be split into folds. If not, subjects do not matter.
     """
     dataset, settings = prepared.dataset, prepared.settled
     found = survey(dataset, dataset.cases)

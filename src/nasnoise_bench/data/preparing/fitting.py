@@ -24,8 +24,8 @@ from nasnoise_bench.errors import InputError
 
 _CT_NAME = re.compile(r"(?<![a-z])(ce|nc)?cta?(?![a-z])", re.IGNORECASE)
 _LEAST_AIR_AND_TISSUE = 0.05
-_LEAST_ZEROS, _MOST_ZEROS_IN_MASK = 0.3, 0.01  # of a skull-stripped scan
-_SHORT_SIDE = 0.8  # of the next longer one
+_LEAST_ZEROS, _MOST_ZEROS_IN_MASK = 0.3, 0.01  # These shares mark a skull-stripped scan.
+_SHORT_SIDE = 0.8  # A side is short if it is at most this share of the next longer side.
 _CT_PERCENTILES = 0.5, 99.5  # of the foreground, as in nnU-Net
 
 
@@ -36,7 +36,10 @@ def prepare_fitted(
     wanted: Preprocessing,
     progress: Progress | None = None,
 ) -> PreparedDataset:
-    """The test cases have no say. `preprocessing` of the result holds what was chosen."""
+    """Fit the preprocessing, and prepare all cases. The result's `preprocessing` is the fitted one.
+
+    The plane, the normalisation and the clip are fitted without the test cases.
+    """
     everyone = (*cases, *test_cases)
     found = survey(dataset, everyone, progress).first(len(cases))
     prepared = prepare(dataset, everyone, _fitted(dataset, found, wanted), progress)
@@ -48,7 +51,7 @@ def prepare_fitted(
 def try_dataset(
     dataset: Dataset, wanted: Preprocessing, progress: Progress | None = None
 ) -> tuple[PreparedDataset | None, list[str]]:
-    """All cases prepared if they are sound, and every problem that would stop a table."""
+    """Prepare all cases if they are sound, and list every problem that would stop a table."""
     prepared = None
     problems: list[str] = []
     try:
@@ -63,7 +66,7 @@ def try_dataset(
 
 
 def _looks_like_ct(dataset: Dataset, found: Survey) -> list[bool]:
-    """For each modality."""
+    """Whether each modality is CT, by its name or by its shares of air and soft tissue."""
     least = np.minimum(np.median(found.air, axis=0), np.median(found.tissue, axis=0))
     return [
         bool(_CT_NAME.search(name) or share >= _LEAST_AIR_AND_TISSUE)
@@ -139,11 +142,11 @@ def _ct_window(found: Survey, modality: int, keep_clip: bool) -> Normalisation:
 
 
 def _plane(found: Survey) -> str:
-    """Without spacings, the short axis is the likeliest to be the coarsest."""
+    """The plane to slice in. In files without spacings, a short axis is probably the coarsest."""
     if found.located.any() or (found.shape.min(axis=1) == 1).all():
         return "coarsest"
     sides = np.median(found.shape, axis=0)
     shortest, middle, _ = np.argsort(sides, kind="stable")
     if shortest == 2 or sides[shortest] > _SHORT_SIDE * sides[middle]:
-        return "coarsest"  # which is then the third axis
+        return "coarsest"  # With equal spacings, this means the third axis.
     return ANATOMICAL_PLANES[shortest]

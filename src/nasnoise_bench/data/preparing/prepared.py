@@ -64,7 +64,7 @@ class PreparedDataset:
         )
 
     def whole_scans(self, case_ids: Iterable[str]) -> WholeScans:
-        """For a profile with patches, in place of `slices`."""
+        """The cases as whole scans, which a profile with patches uses in place of `slices`."""
         arrays = cache.fetch(self.entry, self._rebuild)
 
         def of_each_case(name: str) -> list[np.ndarray]:
@@ -92,7 +92,7 @@ class PreparedDataset:
             raise InputError(f"Case {error} was not prepared. Pass it to prepare.") from None
 
     def _rebuild(self) -> cache.Arrays:
-        """The entry was evicted or damaged while in use."""
+        """Build the cache's entry again, if it was evicted or damaged while in use."""
         return _build(self.dataset, self.preprocessing, self.entry, None)
 
 
@@ -102,7 +102,7 @@ def prepare(
     preprocessing: Preprocessing,
     progress: Progress | None = None,
 ) -> PreparedDataset:
-    """Check the cases, and preprocess them just as told. One error lists all their problems."""
+    """Check the cases, and preprocess them without fitting. One error lists all their problems."""
     if not cases:
         raise InputError(f"No case of {dataset.folder} was chosen. Choose at least one.")
     dataset = replace(dataset, cases=tuple(cases))
@@ -186,7 +186,7 @@ def _build(
             done.append(_prepare_scan(scan, dataset.label_values, settings))
         except InputError as error:
             problems.append(f"{scan.path}: {error}")
-        del scan  # Or two large scans would be in memory at once.
+        del scan  # Otherwise two large scans would be in memory at once.
     refuse(dataset, problems)
     parts, facts = zip(*done, strict=True)
     if _entry(dataset, preprocessing, entry.parent) != entry:

@@ -145,7 +145,7 @@ def _resample_image(plane: NDArray, grid: tuple[int, ...]) -> NDArray:
 
 
 def resample_mask(plane: NDArray, grid: tuple[int, ...], numbering: NDArray[np.uint8]) -> NDArray:
-    """The class with the largest interpolated share: smoother than the nearest neighbour's."""
+    """Give each voxel the class with the largest interpolated share, for smooth edges."""
     best, mask = np.zeros(grid), np.zeros(grid, np.uint8)
     for label in (0, *np.flatnonzero(np.bincount(foreground_of(plane))).tolist()):
         # Rounded, so that the last bit cannot decide a tie.

@@ -22,7 +22,7 @@ from nasnoise_bench.data.settings import Preprocessing, rounded
 
 
 def median_spacing(scans: Iterable[Scan], plane: str) -> float:
-    """Over the rows and columns of all scans. Without a sound scan it is never used."""
+    """The median spacing of all scans' rows and columns. Without any scan, the result is unused."""
     spacings = [as_slices(scan.image, [scan.mask], plane)[1] for scan in scans]
     return float(np.median(spacings)) if spacings else 1.0
 

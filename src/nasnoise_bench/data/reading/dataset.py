@@ -41,7 +41,7 @@ class Dataset:
     modalities: tuple[str, ...]
     cases: Cases
     grey: bool = False  # whether colours are turned into grey
-    subjects_given: bool = False  # by the user, and not by the cases' names
+    subjects_given: bool = False  # whether subjects come from --subjects, not from case names
     timing_only: bool = False  # whether `prepare` may show noise in place of large images
 
     @property
@@ -136,8 +136,10 @@ def open_dataset(
 
 
 def _count_modalities(cases: Sequence[Case]) -> int:
-    """As many as most of the first few cases have, so that an odd one is named as the odd one.
-    Among pictures, one in colour gives all three channels."""
+    """The commonest count among the first few cases, so that errors blame the case that differs.
+
+    Pictures have three modalities if any of them is in colour.
+    """
     whole = [case for case in cases if not case.problems]
     pictures = all(len(case.images) == 1 and is_picture(case.images[0]) for case in whole)
     sample = whole if pictures else whole[:5]

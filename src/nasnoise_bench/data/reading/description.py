@@ -51,7 +51,7 @@ def read_description(path: Path | None) -> Description:
 
 
 def _numbered(path: Path, content: dict[str, Any], key: str) -> dict[int, str]:
-    """From {"1": "name"} or {"name": 1}. nnU-Net's regions, {"name": [1, 2]}, name no label."""
+    """Read {"1": "name"} or {"name": 1}. nnU-Net's regions, {"name": [1, 2]}, name no label."""
     entries = content.get(key) or {}
     if isinstance(entries, dict):
         if any(isinstance(value, list) for value in entries.values()):

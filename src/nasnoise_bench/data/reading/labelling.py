@@ -52,7 +52,7 @@ class Labelling:
         return tuple(_swapped(label, self.choice) for label in self.classes)
 
     def outlines(self, label: int) -> str | None:
-        """What the user has said to do with the outlines of this class."""
+        """FILL or KEEP, if the user chose one for the outlines of this class."""
         chosen = dict(zip(self.classes, self.choice.classes, strict=False)).get(label)
         return chosen.outlines if chosen else None
 
@@ -62,7 +62,7 @@ class Labelling:
         return [*own, self.early and len(own) > 1 and not case.sliced]
 
     def read(self, path: Path) -> Volume:
-        """One file's mask, in labels."""
+        """Read a mask file, and turn its stored values into labels."""
         if self.choice.thresholds:
             volume = self._thresholded(path)
         else:
@@ -111,9 +111,9 @@ def find_labelling(
 
 
 def early_labelling(folder: Path, cases: Sequence[Case], declared: dict[int, str]) -> Labelling:
-    """As it was for the tables that store no choice of labels, whose new rows need the same masks.
+    """The labelling of older tables, which store no choice of labels. New rows must match theirs.
 
-    No name told classes apart then, and a TIFF that shows 0 as white was read as it is shown.
+    Names do not tell classes apart, and a TIFF that shows 0 as white is read as it is shown.
     """
     contents = _contents(cases)
     shown = {
@@ -190,7 +190,7 @@ def _own_classes(
     if declared.keys() == {1} and found == {WHITE}:  # A dataset.json that calls white 1.
         classes = {WHITE: declared[1]}
     elif declared and (found <= declared.keys() or found >= declared.keys()):
-        classes = declared  # Beside all declared labels, another one is a fault of its mask.
+        classes = declared  # A mask with an undeclared label is refused when it is read.
     else:
         classes = {value: names.get(value, f"label {value}") for value in sorted(found)}
         if found == {1, WHITE} and found not in held.values():
@@ -247,7 +247,7 @@ def _chosen_classes(
 
 
 def _written_value(chosen: ChosenClass, values: Sequence[int]) -> int:
-    """Of merged values, white if that is the highest, and otherwise the lowest."""
+    """The value that stands for a merged class: 255 if that is its highest, else its lowest."""
     if not values:
         return math.ceil(chosen.spans[0][0])
     return WHITE if values[-1] == WHITE else values[0]

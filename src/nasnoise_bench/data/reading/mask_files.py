@@ -18,14 +18,14 @@ _GZIP_FLAGS, _GZIP_HAS_COMMENT, _GZIP_HEADER_BYTES = 3, 0x10, 10  # RFC 1952
 
 
 def mask_suffix(image: Path, largest_label: int) -> str:
-    """The image's own, or .png where its format would change the labels."""
+    """The image's own suffix, or .png where its format would change the labels."""
     suffix = image.name.removeprefix(scan_stem(image.name) or "").lower()
     unfit = suffix in (".jpg", ".jpeg") or (suffix == ".bmp" and largest_label > 255)
     return ".png" if unfit else suffix
 
 
 def write_mask(mask: NDArray[np.uint8 | np.uint16], image: Path, target: Path) -> None:
-    """`mask` is (x, y, z), on the grid that `read_volume` gives for `image`.
+    """Write a mask of shape (x, y, z), on the grid that `read_volume` gives for `image`.
 
     The file is signed, so that a later prediction can tell it from a mask that a person drew.
     """
@@ -35,12 +35,13 @@ def write_mask(mask: NDArray[np.uint8 | np.uint16], image: Path, target: Path) -
         _write_nifti(mask, image, target)
     else:
         _write_itk(mask, image, target)
-    # Readers of pictures stop at their end, and PNG's own chunks would need a second checksum.
+    # A picture's signature follows its end, which readers ignore. In a PNG chunk, it would need a
+    # second checksum.
     target.write_bytes(signed(target.read_bytes() + UNSIGNED.encode() * is_picture(image)))
 
 
 def _write_nifti(mask: NDArray, image: Path, target: Path) -> None:
-    """Under the image's own header, so that readers of its qform and of its sform both agree."""
+    """Reuse the image's header, so that the mask fits it by both the qform and the sform."""
     import nibabel
 
     packed = image.suffix.lower() == ".gz"

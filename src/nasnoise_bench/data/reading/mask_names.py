@@ -109,7 +109,7 @@ def _by_file(cases: Sequence[Case], marked: Mapping[Path, list[int]]) -> tuple[_
 
 
 def _file_name(path: Path, case: Case) -> str:
-    """What the name says besides its case, such as "liver", or "mask 2" if only a number."""
+    """A mask's file name without its case's name, as in "liver". A bare 2 gives "mask 2"."""
     words = f" {plain_name(scan_stem(path.name) or '')} "
     for own in (case.id, *(scan_stem(image.name) or "" for image in case.images[:1])):
         owner = plain_name(own).removesuffix(" image")
@@ -122,7 +122,7 @@ def _file_name(path: Path, case: Case) -> str:
 def _by_segment(
     contents: Mapping[Path, Content], marked: Mapping[Path, list[int]]
 ) -> tuple[_Named, str | None]:
-    """3D Slicer numbers the segments in the order in which they were drawn."""
+    """Name values after their segments, which 3D Slicer numbers in the order they were drawn."""
     named: _Named = {}
     files: dict[str, set[Path]] = defaultdict(set)
     sharing: dict[int, set[str]] = defaultdict(set)

@@ -21,9 +21,9 @@ _BLOCK = 2**18
 
 @dataclass(frozen=True)
 class Content:
-    """What a mask holds. One that cannot be read holds nothing, and its case's check says why."""
+    """What a mask holds. It is empty for an unreadable mask, which its case's check reports."""
 
-    values: Sequence[int] = ()  # in rising order, with 0 if it has any
+    values: Sequence[int] = ()  # in rising order, including 0 if the mask has it
     segments: Sequence[tuple[int, str]] = ()  # the names that its header gives to those values
     zero_is_white: bool = False
 
@@ -64,7 +64,7 @@ def read_mask(path: Path) -> tuple[Volume, list[int]]:
 def foreground_of(mask: NDArray) -> NDArray:
     """The voxels that are not 0, in no particular order."""
     flat = mask.ravel("K")
-    # Most of a large mask is empty, and a block that stays in the processor's cache is soon seen.
+    # Most of a large mask is empty, and a block that fits the processor's cache is quick to skip.
     blocks = (flat[start : start + _BLOCK] for start in range(0, len(flat), _BLOCK))
     return np.concatenate([flat[:0], *(b[b != 0] for b in blocks if b.max() or b.min())])
 

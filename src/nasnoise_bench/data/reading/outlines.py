@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from nasnoise_bench.errors import InputError
 
 _PEN = 4  # pixels: the widest line that counts as an outline, or a hundredth of a larger image
-_LEAST_ENCLOSED = 3  # times the line's own area; a heart's wall encloses less
-_LEAST_BETWEEN = 0.85  # of the line lies between its inside and the outside; vessels branch
+_LEAST_ENCLOSED = 3  # An outline encloses this many times its own area; a heart's wall, less.
+_LEAST_BETWEEN = 0.85  # This share of an outline borders both inside and outside; of vessels, less.
 
 
 def fill_outlines(path: Path, mask: NDArray, labels: Sequence[int]) -> NDArray:
-    """Each slice's outlines filled, across the axis on which they enclose the most.
+    """Fill the outlines slice by slice, across the axis on which they enclose the most.
 
     Where outlines are nested, the inner one keeps its inside, and other labels stay as they are.
     """
@@ -57,7 +57,7 @@ def _solid(drawn: NDArray, axis: int) -> NDArray:
 
 
 def _enclosed(drawn: NDArray) -> NDArray:
-    """What no corner can be reached from, so that the image's edge may close an outline."""
+    """The regions that hold no corner of the image, so that its edge may close an outline."""
     from scipy import ndimage
 
     regions, _ = ndimage.label(~drawn)
@@ -65,7 +65,7 @@ def _enclosed(drawn: NDArray) -> NDArray:
 
 
 def _is_mostly_line(solid: NDArray, axes: Sequence[int]) -> bool:
-    """Whether a long stroke is left: one that spans a box with several times its own area."""
+    """Whether filling left a long, thin stroke, which covers little of its bounding box."""
     from scipy import ndimage
 
     if not axes:

@@ -21,7 +21,7 @@ MAX_PIXELS = 2**26
 _FORMATS = {"PNG": "PNGImageIO", "TIFF": "TIFFImageIO", "BMP": "", "JPEG": ""}
 _ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262  # tags of Exif and TIFF
 _STRIPS, _TILES = (273, 279), (324, 325)  # the tags of a TIFF's offsets and byte counts
-_DARK, _BRIGHT = 64, 192  # JPEG's ringing keeps black below the one, and white from the other on
+_DARK, _BRIGHT = 64, 192  # Despite JPEG's ringing, black stays under 64 and white at 192 or more.
 _FAINT = 8  # Ringing always leaves some nearly black pixels, with values from 1 to this.
 
 
@@ -32,7 +32,7 @@ def read_picture(path: Path) -> NDArray:
 
 
 def is_coloured(path: Path) -> bool:
-    """By its header. False for a file that cannot be read, which its case's check reports."""
+    """Whether the header says colour. False for an unreadable file, which a later check reports."""
     try:
         with _opened(path) as picture:
             if picture.mode in ("P", "PA"):
@@ -101,7 +101,7 @@ def _opened(path: Path) -> Iterator["Image"]:
     too_large = InputError(f"{path}: it has over {MAX_PIXELS:,} pixels. Crop or downsample it.")
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of damage or size, which are errors here
+            warnings.simplefilter("ignore")  # Pillow warns of damage or size, which we refuse.
             with Image.open(path, formats=list(_FORMATS)) as picture:
                 if picture.width * picture.height > MAX_PIXELS:
                     raise too_large
@@ -161,7 +161,7 @@ def _has_16_bits(picture: "Image") -> bool:
 
 
 def _read_16_bits(path: Path, picture: "Image") -> NDArray:
-    """Of several channels, Pillow would keep the upper 8 bits alone."""
+    """Read with ITK, since Pillow keeps only the upper 8 bits if there are several channels."""
     require_extra("train", "SimpleITK")
     import SimpleITK
 
@@ -198,7 +198,7 @@ def _shown(path: Path, colours: NDArray, alpha: NDArray) -> NDArray:
 def _one_channel(path: Path, colours: NDArray, tolerance: int) -> NDArray:
     planes = np.moveaxis(colours, 2, 0)
     grey = (reduce(np.maximum, planes) - reduce(np.minimum, planes)).max() <= tolerance
-    if not grey and colours[..., 1:].any():  # Labels in the red channel alone are plain too.
+    if not grey and colours[..., 1:].any():  # Labels in the red channel alone are accepted too.
         raise InputError(
             f"{path}: it is coloured, and nothing says which colour is which class. Save it in "
             "grey or with a palette, with one label for each pixel."
@@ -207,7 +207,7 @@ def _one_channel(path: Path, colours: NDArray, tolerance: int) -> NDArray:
 
 
 def _without_ringing(path: Path, labels: NDArray[np.uint8], lossy: bool) -> NDArray[np.uint8]:
-    """JPEG leaves near values about each edge, also in a file that was converted from it."""
+    """Restore black and white where JPEG blurred the edges, also in a file converted from JPEG."""
     between = (labels >= _DARK) & (labels < _BRIGHT)
     near_white = np.unique(labels[(labels >= _BRIGHT) & (labels < 255)])
     has_faint = ((labels > 0) & (labels <= _FAINT)).any()

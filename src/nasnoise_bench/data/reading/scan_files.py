@@ -13,7 +13,7 @@ from nasnoise_bench.errors import InputError
 
 @contextmanager
 def in_utf8(path: Path) -> Iterator[str]:
-    """The path, or a link to it: on one in another encoding, SimpleITK aborts the process."""
+    """The path, or a link to it if it is not UTF-8, since SimpleITK then aborts the process."""
     if not re.search("[\ud800-\udfff]", str(path)):
         yield str(path)
         return

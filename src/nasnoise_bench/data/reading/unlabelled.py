@@ -24,7 +24,7 @@ _Files = dict[str, list[Path]]  # as `scans_in` gives them
 def find_images(path: Path, preset: str | None, numbered: bool) -> list[Case]:
     """The cases of a file or a folder, in natural order.
 
-    `preset` and `numbered`, from `are_numbered`, are of the dataset that they are to resemble. A
+    `preset` and `numbered` (see `are_numbered`) describe the dataset that the model trained on. A
     file that is one modality or one slice brings the others of its case along.
     """
     if not path.exists():
@@ -69,7 +69,7 @@ def _in_folder(folder: Path, preset: str | None, numbered: bool) -> list[Case]:
 
 
 def _patients(folder: Path) -> list[Case]:
-    """A missing mask is no problem here. A missing image is the first that is listed."""
+    """ACDC's cases, without masks. Of a case's problems, only the lack of an image is kept."""
     return [
         replace(case, masks=(), problems=() if case.images else case.problems[:1])
         for case in acdc_cases(folder)
@@ -90,7 +90,7 @@ def _in_case_folders(folder: Path) -> list[Case]:
 
 
 def _only_images(files: _Files) -> _Files:
-    """Less NAME_mask beside NAME, and the whole heartbeat that ACDC keeps beside its frames."""
+    """Leave out NAME_mask beside NAME, and ACDC's 4D file of the whole heartbeat."""
     masks = {stem for stem in files if stem != mask_owner(stem) and mask_owner(stem) in files}
     beats = {f"{stem.rpartition('_frame')[0]}_4d" for stem in files if "_frame" in stem}
     return {stem: files[stem] for stem in files if stem not in masks and stem not in beats}

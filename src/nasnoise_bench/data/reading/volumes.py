@@ -58,7 +58,7 @@ def is_picture(path: Path) -> bool:
 
 
 def require_readers(paths: Iterable[Path]) -> None:
-    """Ask once for what the formats of these files need, and not again for each file."""
+    """Check that the packages to read these files are installed, with one error for all files."""
     suffixes = {path.suffix.lower() for path in paths}
     readers = {"SimpleITK": _ITK_READERS, "PIL": PICTURE_SUFFIXES, "isal": (".nii", ".gz")}
     needed = [name for name, read in readers.items() if suffixes.intersection(read)]
@@ -188,12 +188,12 @@ def _zeros(shape: tuple[int, ...]) -> NDArray:
 
 
 def _in_memory(voxels: NDArray) -> NDArray:
-    """Not left mapped to the file, which could change."""
+    """Copy voxels that are memory-mapped, since their file could change."""
     return np.array(voxels, order="K") if isinstance(voxels, np.memmap) else voxels
 
 
 def _check_compression(path: Path, image_io: str) -> None:
-    """ITK returns what a damaged stream happens to give, and does not read on to its checksum."""
+    """Verify the checksum of compressed voxels, since ITK reads a damaged stream without error."""
     with path.open("rb") as file:
         header = re.match(_PACKED[image_io], file.read(_MAX_HEADER_BYTES))
         if header is None:

@@ -10,7 +10,9 @@ from pathlib import Path
 from nasnoise_bench.data.case import Case, natural_key
 from nasnoise_bench.data.reading.volumes import is_picture, scan_stem
 
-Wanted = tuple[Path, list[Path] | None]  # where a file belongs, less its suffix, and what is there
+Wanted = tuple[
+    Path, list[Path] | None
+]  # a file's expected path without suffix, and the files found
 
 
 def child(folder: Path, name: str) -> Path | None:
@@ -20,8 +22,9 @@ def child(folder: Path, name: str) -> Path | None:
 
 
 def scans_in(folder: Path | None) -> dict[str, list[Path]]:
-    """The scan files of a folder, by their stem in lower case. macOS spells accents its own way.
+    """The scan files of a folder, by their stem in lower case.
 
+    Stems are in Unicode's NFC, since macOS spells accents its own way.
     Pictures beside NIfTI, MetaImage or NRRD files are taken for previews.
     """
     listed = sorted(folder.iterdir()) if folder and folder.is_dir() else []
@@ -55,7 +58,7 @@ def case_of(name: str, images: Sequence[Wanted], masks: Sequence[Wanted]) -> Cas
 
 
 def join_slices(slices: Sequence[Case], pattern: str) -> list[Case]:
-    """`slices` are in natural order, and the group of `pattern` names the case of each."""
+    """Join slices, given in natural order, into the cases that the group of `pattern` names."""
     groups: dict[str, list[Case]] = defaultdict(list)
     for one in slices:
         match = re.fullmatch(pattern, one.id, re.IGNORECASE)

@@ -13,7 +13,7 @@ _OTHER_SUFFIXES = (".mhd", ".nhdr", ".hdr", ".mgz", ".mnc", ".npy", ".npz", ".h5
 
 
 def refuse_other_formats(place: Path) -> None:
-    """For a file or a folder in which no usable case was found."""
+    """Where no usable case was found, raise an error if files of another format are there."""
     inside = (Path(folder, name) for folder, _, names in os.walk(place) for name in sorted(names))
     files = [path for path in (place, *islice(inside, _MOST_FILES)) if path.is_file()]
     files = [path for path in files if not path.name.startswith(".")]
