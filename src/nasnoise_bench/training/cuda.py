@@ -13,8 +13,8 @@ import torch
 Step = Callable[[], None]
 
 _WARM_UP_STEPS = 3
-# Only PyTorch's own allocator raises OutOfMemoryError. The driver, cuBLAS and cuDNN raise these,
-# the last one when no algorithm had room for its workspace.
+# Only PyTorch's own allocator raises OutOfMemoryError. The driver, cuBLAS and cuDNN give these
+# messages instead, and cuDNN gives the last if no algorithm had room for its workspace.
 _NO_MEMORY = re.compile("CUDA.*: out of memory|_ALLOC(ATION)?_FAILED|unable to find an engine")
 
 
@@ -24,7 +24,7 @@ def has_mixed_precision(device: str) -> bool:
 
 
 def autocast(device: str, enabled: bool) -> torch.autocast:
-    # A CUDA graph would go on using the weights that the cache held when it was captured.
+    # With the cache of cast weights, a CUDA graph would keep using those from its capture.
     return torch.autocast(device, torch.bfloat16, enabled, cache_enabled=False)
 
 
@@ -35,12 +35,12 @@ def without_tf32() -> AbstractContextManager:
 
 
 def memory_bytes(device: str) -> int:
-    """The device's own memory, which a CPU has none of."""
+    """The GPU's total memory, or 0 for a CPU."""
     return torch.cuda.mem_get_info()[1] if device == "cuda" else 0
 
 
 def clock(device: str) -> float:
-    """Seconds, once the device has done all that is queued."""
+    """Wait for the device's queued work, and return the time in seconds."""
     if device == "cuda":
         torch.cuda.synchronize()
     return time.perf_counter()
@@ -56,7 +56,7 @@ def send(array: np.ndarray, device: str) -> torch.Tensor:
 
 @contextmanager
 def side_by_side(count: int, device: str) -> Iterator[list[Callable[[], AbstractContextManager]]]:
-    """Lanes whose work may overlap. It follows all earlier work, and precedes all later work."""
+    """CUDA streams whose work may overlap, after all earlier work and before all later work."""
     if device != "cuda" or count == 1:
         yield [nullcontext] * count
         return
@@ -71,10 +71,11 @@ def side_by_side(count: int, device: str) -> Iterator[list[Callable[[], Abstract
 
 
 def capture(step: Step, device: str) -> Step:
-    """Record `step` as a function that repeats it. It must use fixed tensors, and read none.
+    """Record `step` as a CUDA graph, and return a function that replays it.
 
-    This runs the step a few times, so the caller must restore what that changes. It must also call
-    `release_memory` first, since destroying an earlier graph during a capture would spoil it.
+    The step must use fixed tensors, and copy no value to the host. It runs a few times here, so
+    the caller must restore what it changes. Call `release_memory` first, since destroying an
+    earlier graph during a capture would spoil the capture.
     """
     if device != "cuda":
         step()
@@ -82,7 +83,7 @@ def capture(step: Step, device: str) -> Step:
     graph, side = torch.cuda.CUDAGraph(), _side_stream(0)
     side.wait_stream(torch.cuda.current_stream())
     try:
-        # Entered here, since torch.cuda.graph does not leave its stream if ending a capture fails.
+        # We enter the stream ourselves: torch.cuda.graph stays in it if ending a capture fails.
         with torch.cuda.stream(side), torch.backends.cudnn.flags(enabled=True, benchmark=True):
             for _ in range(_WARM_UP_STEPS):  # cuDNN cannot try out algorithms during a capture.
                 step()

@@ -1,4 +1,4 @@
-"""What `scoring` does, on the device: a core would take longer over it than the GPU over training.
+"""Scoring on the GPU, since on a CPU core it would take longer than the training itself.
 
 The voxels of all cases lie end to end, so the windows of any of them are one gather and one sum.
 """
@@ -43,7 +43,7 @@ class DeviceScorer:
 
     def add(self, predict: Callable[[Tensor], Tensor], total: list[Tensor]) -> None:
         for index in self._windows():
-            # cuDNN plans each layer anew for each size of batch, so there are only a few sizes.
+            # cuDNN plans each layer anew for each batch size, so fill up to a power of two.
             filled = torch.arange(1 << (len(index) - 1).bit_length(), device=index.device)
             windows = self._voxels[:, index[filled % len(index)]].transpose(0, 1)
             softmax = predict(windows)[: len(index)].transpose(0, 1)
@@ -68,7 +68,7 @@ class DeviceScorer:
         return Prediction(np.empty((0, *self._window), np.uint8), overlap, predicted, dice)
 
     def _padded(self, images: Tensor) -> Tensor:
-        """To (modalities, slices, rows, columns), no smaller than the window."""
+        """Reorder to (modalities, slices, rows, columns), and pad to at least the window."""
         rows, columns = padding(images.shape[2:], self._window)
         return functional.pad(images.transpose(0, 1), (*columns, *rows))
 
@@ -82,7 +82,7 @@ class DeviceScorer:
                 start += rows * columns
 
     def _windows(self) -> Iterator[Tensor]:
-        """The numbers of the voxels of some windows at a time: (windows, rows, columns)."""
+        """The indices of the windows' voxels, a batch at a time: (windows, rows, columns)."""
         rows, columns = (torch.arange(side, device=self._places.device) for side in self._window)
         for places in self._places.split(_WINDOWS_AT_ONCE):
             first, length = places.T[..., None, None]

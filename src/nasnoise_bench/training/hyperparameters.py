@@ -56,7 +56,7 @@ def check_grid(profile: Profile, grid: Grid) -> None:
 
 
 def schedules_in(profile: Profile, grid: Grid, *keys: str) -> Iterator[Schedule]:
-    """One for each combination of the grid's values for these keys."""
+    """The schedule for each combination of the grid's values for these keys."""
     first = {name: values[0] for name, values in grid.items()}
     varied = [key for key in keys if key in grid]
     for values in itertools.product(*(grid[key] for key in varied)):

@@ -37,7 +37,7 @@ def fit(network: Network, schedule: Schedule, stream: Stream, *scored: Scored) -
 
 
 def runs_of(schedule: Schedule, epoch: int) -> list[range]:
-    """The steps of an epoch, a few at a time."""
+    """Split the steps of an epoch into short ranges."""
     steps = range(epoch * schedule.steps_per_epoch, (epoch + 1) * schedule.steps_per_epoch)
     return [steps[start : start + _STEPS_AT_ONCE] for start in range(0, len(steps), _STEPS_AT_ONCE)]
 

@@ -15,12 +15,12 @@ except ImportError as error:
     ) from error
 
 GROUP = _train.GROUP  # widths and batches are multiples of it
-# An engine's name stands for its bits. All instruction sets but "portable" give those of AVX2.
+# An engine is named after its rounding. All instruction sets but "portable" round as AVX2 does.
 FUSED, PORTABLE = "native-avx2", "native-portable"
 
 
 def instruction_sets() -> list[str]:
-    """Those that this build and this processor both have, fastest first."""
+    """The instruction sets that this build and this processor both have, fastest first."""
     return _train.instruction_sets()
 
 
@@ -29,12 +29,12 @@ def engine_of(instruction_set: str) -> str:
 
 
 def engines() -> list[str]:
-    """Those that run here, fastest first."""
+    """The native engines that run here, fastest first."""
     return list(dict.fromkeys(map(engine_of, instruction_sets())))
 
 
 def instruction_set_for(engine: str) -> str:
-    """The fastest that gives an engine's bits here."""
+    """The fastest instruction set here that gives this engine's results, bit for bit."""
     return next(name for name in instruction_sets() if engine_of(name) == engine)
 
 

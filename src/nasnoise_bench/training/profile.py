@@ -36,7 +36,7 @@ class Profile:
         return sections.get(preset or _DEFAULT, sections[_DEFAULT])
 
     def for_slices(self, slices: int) -> "Profile":
-        """With "auto" steps settled: in every fold, an epoch is as long as an average fold's."""
+        """Settle "auto" steps: an epoch is one pass over an average fold's training slices."""
         steps = round(slices * (FOLDS - 1) / FOLDS / self.schedule.batch)
         steps = self.schedule.steps_per_epoch or min(max(steps, 1), MAX_STEPS_PER_EPOCH)
         return replace(self, schedule=replace(self.schedule, steps_per_epoch=steps))

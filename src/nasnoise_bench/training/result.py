@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# Rises with any change to what a key trains to. Rows of two versions never share a table.
+# Raise this when a stored row would get another result. A table holds rows of only one version.
 RECIPE_VERSION = 1
 
 Status = Literal["ok", "collapsed", "diverged"]

@@ -93,7 +93,7 @@ def score(softmax: Softmax, scored: Scored) -> Prediction:
 
 
 def count_windows(scored: Scored) -> int:
-    """How many inputs a network sees to predict all of it once."""
+    """How many slices or windows a network needs to predict these cases once."""
     if isinstance(scored, Slices):
         return len(scored.labels)
     return sum(
@@ -122,7 +122,7 @@ def corners(size: Sequence[int], window: Sequence[int]) -> list[tuple[int, ...]]
 
 
 def padding(size: Sequence[int], window: Sequence[int]) -> list[tuple[int, int]]:
-    """Before and after each axis, to put a small slice in the middle of a window."""
+    """The padding before and after each axis that centres a small slice in a window."""
     lacking = (max(side - length, 0) for length, side in zip(size, window, strict=True))
     return [(both // 2, both - both // 2) for both in lacking]
 
@@ -158,7 +158,7 @@ def slide(
 
 
 def resized(planes: NDArray[np.float32], size: Sequence[int]) -> NDArray[np.float32]:
-    """The last two axes, interpolated linearly. SciPy's zoom does that at ten times the cost."""
+    """Resize the last two axes by linear interpolation. SciPy's zoom takes ten times as long."""
     for axis in (-2, -1):
         old, new = planes.shape[axis], size[axis]
         if old != new:

@@ -33,7 +33,7 @@ class Member:
     scored: tuple[Scored, ...]  # validation, and perhaps test
     init_seed: int
     schedule: Schedule
-    kept: dict[range, Sent] | None = None  # the batches that are on the device, if they may stay
+    kept: dict[range, Sent] | None = None  # batches to reuse on the device, if there is room
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class _Group:
 class Stack:
     """All parameters are one tensor with a row for each member, so an update is a few kernels.
 
-    The members are `grouped` into one network, or else are separate ones that run side by side.
-    None takes whichever is faster.
+    With `grouped` True, the members are one wide network. With False, they are separate networks
+    that run side by side. None takes whichever is faster.
     """
 
     def __init__(
@@ -122,7 +122,7 @@ class Stack:
         return cuda.send(np.array(values, np.float32)[:, None], self._device)
 
     def _is_grouping_faster(self) -> bool:
-        """Time both arrangements, once for each network: the layers and the GPU decide."""
+        """Time both arrangements once for each network, since either can be the faster."""
         key = self._graph, len(self.weights), self._batch, self._mixed
         if len(self.weights) > 1 and key not in _grouping_pays:
             _grouping_pays[key] = self._time(grouped=True) < self._time(grouped=False)
@@ -144,7 +144,7 @@ class Stack:
         members = len(self.weights)
         size = members if grouped else 1
         if len(self._groups) != members // size:
-            self._groups = []  # First, so that both never take up memory at once.
+            self._groups = []  # Free the old CUDA graphs before the new ones take memory.
             cuda.release_memory()
             self._groups = [self._capture(slice(n, n + size)) for n in range(0, members, size)]
 
@@ -161,7 +161,7 @@ class Stack:
             return stacked_logits(self._graph, weights, statistics, images, training)
 
     def _step(self, members: slice, images: Tensor, labels: Tensor) -> None:
-        """The sums of `clip_grad_norm_` and of `SGD` with Nesterov momentum, member by member."""
+        """Update each member as `clip_grad_norm_` and `SGD` with Nesterov momentum would."""
         weights, velocity = self.weights[members], self._velocity[members]
         tracked = weights.clone().requires_grad_()
         with cuda.without_tf32():
@@ -198,7 +198,7 @@ def train_stack(
     stopwatch = Stopwatch(partial(cuda.clock, device))
     graph = graph_for(arch, schedule, members[0].scored[0])
     seeds = [member.init_seed for member in members]
-    # A CPU's rows repeat bit for bit, so there no timing may choose.
+    # Rows from a CPU must repeat bit for bit, so timing chooses the arrangement only on a GPU.
     stack = Stack(graph, schedules, seeds, device, mixed, None if device == "cuda" else True)
     records = [Record(schedule, [DeviceScorer(s, device) for s in m.scored]) for m in members]
 
@@ -216,7 +216,7 @@ def train_stack(
         losses = []
         for _ in runs_of(schedule, epoch):
             stack.train(batches, [own.rate(epoch) for own in schedules])
-            batches = next(coming, [])  # While the device trains.
+            batches = next(coming, [])  # Send the next batches while the device trains.
             losses.append(stack.losses())
         for number, own in enumerate(np.concatenate(losses, axis=1)):
             records[number].add_epoch(epoch, own, partial(stack.predict, number))

@@ -30,9 +30,9 @@ def initial_statistics(graph: Graph, members: int, device: str) -> dict[int, Ten
 def stacked_logits(
     graph: Graph, weights: Tensor, statistics: dict[int, Tensor], images: Tensor, training: bool
 ) -> Tensor:
-    """From `weights` (members, parameters) and `images` (batch, members × modalities, ...).
+    """The members' logits, of shape (batch, members, classes, rows, columns).
 
-    The result has the shape (batch, members, classes, rows, columns).
+    `weights` is (members, parameters), and `images` is (batch, members × modalities, ...).
     """
     members, shapes = len(weights), graph.weight_shapes
     pieces = weights.split([math.prod(shape) for shape in shapes], dim=1)
@@ -53,7 +53,7 @@ def stacked_logits(
 
 
 def _aligned(part: Tensor) -> Tensor:
-    """Copy a part of a tensor that starts between two vectors, since cuDNN can fault on it."""
+    """Copy a view that does not start on a 16-byte boundary, since cuDNN can fault on it."""
     return part.clone() if part.storage_offset() * part.element_size() % _VECTOR_BYTES else part
 
 
@@ -63,9 +63,8 @@ def _normalise(x: Tensor, statistics: Tensor, own: Sequence[Tensor], training: b
     y = functional.batch_norm(x, mean, variance, own[0], own[1], training)
     for kept, updated in zip(running, copies, strict=True):
         if training and updated is not kept:
-            kept.data.copy_(
-                updated
-            )  # Through `data`, as batch_norm does: autograd must not see it.
+            # Writing to `data` hides the update from autograd, as batch_norm's own is hidden.
+            kept.data.copy_(updated)
     return y
 
 

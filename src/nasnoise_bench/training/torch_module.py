@@ -37,17 +37,17 @@ class GraphModule(nn.Module):
             elif layer.op == "head":
                 y = functional.interpolate(y, layer.size, mode="bilinear", align_corners=False)
             outputs[index + 1] = ACTIVATIONS[layer.activation](y)
-            for spent in self._read_last[index]:  # A prediction then holds only a few at a time.
+            for spent in self._read_last[index]:  # Free the outputs that no later layer reads.
                 del outputs[spent]
         return outputs[len(self.layers)]
 
 
 def standalone_module(graph: Graph, weights: NDArray[np.float32]) -> GraphModule:
-    """One to hand to a user."""
+    """A module to hand to a user, in which each parameter has its own memory."""
     # PyTorch draws weights of its own first, which must not move the user's generator.
     with torch.random.fork_rng(devices=[]):
         module = GraphModule(graph, weights)
-    for parameter in module.parameters():  # Views of one vector would trouble savers.
+    for parameter in module.parameters():  # Tools that save models may refuse shared memory.
         parameter.data = parameter.data.clone()
     return module
 

@@ -58,7 +58,7 @@ def graph_for(arch: str, schedule: Schedule, scored: Scored) -> Graph:
 
 
 def build_network(graph: Graph, schedule: Schedule, init_seed: int, engine: str) -> Network:
-    """`engine` is a full name, from `resolve_engine`."""
+    """An untrained network. `engine` is a full name, from `resolve_engine`."""
     weights = initial_weights(graph, init_seed)
     kind, variant = engine.split("-")
     if kind == "native":

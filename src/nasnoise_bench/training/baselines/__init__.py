@@ -39,7 +39,7 @@ class Baseline:
         place, _, function = self.source.rpartition(":")
         try:
             if place.endswith(".py"):
-                # For the modules beside it. Last, so that they hide no installed package.
+                # The file may import modules beside it. They come last, to hide no package.
                 if (folder := str(Path(place).parent)) not in sys.path:
                     sys.path.append(folder)
                 return runpy.run_path(place)[function]

@@ -44,7 +44,7 @@ class PlainUNet(nn.Module):
 
 
 def favour_background(head: nn.Conv2d) -> None:
-    """As the space's networks start."""
+    """Make the head start by predicting background, as the search space's networks do."""
     assert head.bias is not None
     nn.init.constant_(head.bias, FOREGROUND_BIAS)
     nn.init.zeros_(head.bias[:1])
