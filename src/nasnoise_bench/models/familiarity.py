@@ -1,7 +1,7 @@
 """Whether a new image has the intensities that a model was trained on.
 
-An offset or a scale matters only where all scans share one window, as in CT. A scan that is
-standardised on its own looks the same at any, so it is checked only for the order of modalities.
+An offset or a scale matters only where all scans share one window, as in CT. Standardising a scan
+on its own removes both, so such a scan is checked only for the order of its modalities.
 """
 
 from collections.abc import Sequence
@@ -24,14 +24,14 @@ _BONE = 500  # Hounsfield units above soft tissue; under a quarter of any scan i
 
 @dataclass(frozen=True)
 class SeenIntensities:
-    """The lowest and the highest among the training scans, for one modality."""
+    """The range of two measures over the training scans, for one modality."""
 
     level: tuple[FiniteFloat, FiniteFloat]  # a scan's 95th percentile
-    spread: tuple[FiniteFloat, FiniteFloat]  # that, less its 5th
+    spread: tuple[FiniteFloat, FiniteFloat]  # a scan's 95th percentile minus its 5th
 
 
 def seen_intensities(levels: NDArray) -> tuple[SeenIntensities, ...]:
-    """From the `levels` of a survey."""
+    """The ranges for each modality, from the `levels` of a survey."""
 
     def extremes(values: NDArray) -> tuple[float, float]:
         return float(f"{values.min():.4g}"), float(f"{values.max():.4g}")
@@ -112,7 +112,7 @@ def _unlike(voxels: NDArray, seen: SeenIntensities) -> str | None:
 
 
 def _above(voxels: NDArray, window: ValueWindow) -> str | None:
-    """For a model of format 1, which stores only its window."""
+    """Say if much of an image lies above the window, which is all that a format 1 model stores."""
     limit = max(window.high, 0) + max(window.high - window.low, _BONE)
     if np.count_nonzero(voxels > limit) > voxels.size / 4:
         return (

@@ -59,7 +59,7 @@ class _Description(BaseModel):
 
 
 class _Description1(_Description):
-    """Format 1 named its cases, and knew nothing of what has a default here."""
+    """Format 1 names its cases, and lacks the fields that have a default here."""
 
     cases: tuple[str, ...]
     background: int = Field(0, ge=0, le=0)
@@ -70,7 +70,7 @@ class _Description1(_Description):
 
 
 def check_free(folder: Path, overwrite: bool) -> None:
-    """Refuse what `save_model` would, before the training."""
+    """Refuse a folder that `save_model` would refuse, so that no training is wasted."""
     if not overwrite and (folder / DESCRIPTION).is_file() and _is_own(folder / DESCRIPTION):
         raise InputError(f"{folder} holds a model already. Name another, or add --overwrite.")
     check_folder(folder, DESCRIPTION, [WEIGHTS] if overwrite else None, _is_own)
@@ -184,7 +184,7 @@ def _read_snapshots(file: Path, model: Model, checksum: str) -> tuple[Snapshot, 
     misfit = InputError(f"{file} does not fit the network that {DESCRIPTION} describes. {_AGAIN}")
     try:
         tensors = load(data)
-    except (SafetensorError, KeyError):  # the second for a type that NumPy lacks
+    except (SafetensorError, KeyError):  # KeyError means a type that NumPy lacks.
         raise misfit from None
     graph, count = model.graph(), model.profile.schedule.averaged_epochs
     if {name: tensor.shape for name, tensor in tensors.items()} != tensor_shapes(graph, count):

@@ -55,7 +55,7 @@ class Model:
     modalities: tuple[str, ...]
     grey: bool
     preset: str | None
-    profile: Profile = field(repr=False)  # with nothing left to settle
+    profile: Profile = field(repr=False)  # with "auto", "median" and "ct" replaced by numbers
     dataset: str
     cases: tuple[str, ...] = field(repr=False)
     seed: int

@@ -97,7 +97,7 @@ def predict_masks(
                 slices[case.id] = _slice_to_show(image, classes, model.preprocessing.plane)
             if not classes.any():
                 empty.append(case.id)
-            del image, classes, parts, part  # Or two large scans would be in memory at once.
+            del image, classes, parts, part  # Otherwise two large scans would be in memory at once.
             if progress:
                 progress(index + 1, len(cases))
     for path in drawing:
@@ -108,7 +108,7 @@ def predict_masks(
 
 
 def _mask_paths(case: Case, folder: Path, model: Model) -> tuple[Path, ...]:
-    """One, or one for each slice of a case that came as slices."""
+    """The path of a case's mask, or one for each slice of a case that came as slices."""
     names = [scan_stem(path.name) for path in case.images] if case.sliced else [case.id]
     return tuple(
         folder / f"{name}{mask_suffix(image, max(model.background, *model.labels))}"

@@ -20,7 +20,7 @@ _SOFTMAX_VALUES_AT_ONCE = 2**22
 
 
 def schedule_to_predict(model: Model) -> Schedule:
-    """The batch of the training does not bind a prediction to an engine."""
+    """The schedule with a batch that every engine takes, whatever batch the training had."""
     return replace(model.profile.schedule, batch=GROUP)
 
 
@@ -32,7 +32,7 @@ def mean_softmax(model: Model, engine: str) -> Predict:
         from nasnoise_bench.training.torch_engine import TorchNetwork
 
         return TorchNetwork(model.module(), schedule, device=variant).predict
-    # One network serves them in turn, since each would hold all the memory of a training.
+    # The snapshots take turns in one network, since a network holds all the memory of a training.
     network = native_network(
         model.graph(), snapshots[0].weights, schedule, instruction_set_for(engine)
     )
@@ -82,7 +82,7 @@ def _segmented(
         else:
             predict(some, softmax)
         for plane, shown in zip(planes[start:], softmax[:, :, *in_input], strict=False):
-            # No blend of voxels in which the background is ahead puts it behind.
+            # If the background wins in every voxel, it also wins after resizing.
             if (foreground := shown[1:].max(axis=0) > shown[0]).any():
                 plane[...] = _likeliest(shown, grid, on_grid, plane.shape)
                 found |= foreground
@@ -91,7 +91,7 @@ def _segmented(
 
 
 def _in_window(image: Volume, settings: Preprocessing) -> NDArray[np.bool_]:
-    """The voxels that nothing beyond the window is blended into."""
+    """The voxels of the image that are interpolated from inside the window alone."""
     inside = np.zeros(image.voxels.shape[1:], bool, order="F")
     (planes,), _ = as_slices(image, [inside], settings.plane)
     grid = slice_grid(image, settings)
@@ -104,7 +104,7 @@ def _in_window(image: Volume, settings: Preprocessing) -> NDArray[np.bool_]:
 def _likeliest(
     softmax: NDArray[np.float32], grid: tuple[int, ...], place: tuple, size: tuple[int, ...]
 ) -> NDArray[np.uint8]:
-    """On `size`, for a softmax that lies at `place` on `grid`. All else is background."""
+    """The likeliest classes, at `size`. Outside the softmax's `place` on `grid` is background."""
     best, classes = np.zeros(size, np.float32), np.zeros(size, np.uint8)
     for number, probabilities in enumerate(softmax):
         whole = np.full(grid, number == 0, np.float32)

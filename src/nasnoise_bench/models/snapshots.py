@@ -16,7 +16,7 @@ _EXCITE_NAMES = ("0.weight", "0.bias", "2.weight", "2.bias")
 
 
 class Snapshot(NamedTuple):
-    """As `Network.weights` and `Network.statistics` give them."""
+    """A network's state, as `Network.weights` and `Network.statistics` give it."""
 
     weights: NDArray[np.float32]
     statistics: NDArray[np.float32]
@@ -52,7 +52,7 @@ def flattened(graph: Graph, tensors: Mapping[str, NDArray], number: int) -> Snap
 
 
 def _shapes(graph: Graph, number: int) -> tuple[Shapes, Shapes]:
-    """Of one snapshot's weights, and of its statistics."""
+    """The shapes of one snapshot's weights and of its statistics, by name."""
     weights: Shapes = {}
     statistics: Shapes = {}
     for index, layer in enumerate(graph.layers[1:]):

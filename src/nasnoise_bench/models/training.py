@@ -110,7 +110,7 @@ def train_model(
     if not with_test_cases:
         dataset = _without_test_subjects(dataset, table, notify)
     chosen = dataset.cases if cases is None else _first_subjects(dataset, cases)
-    if table:  # What was fitted for the table is what its search scored.
+    if table:  # Keep the table's preprocessing, since its search was scored with that.
         prepared = prepare(dataset, chosen, settings, progress)
     else:
         prepared = prepare_fitted(dataset, chosen, (), settings, progress)
@@ -152,7 +152,7 @@ def train_model(
 
 
 def _find_profile(source: str | Path) -> tuple[Profile, Table | None]:
-    """A profile's name comes before a table's."""
+    """The profile, and its table if `source` is one. A profile wins over a table of its name."""
     try:
         return load_profile(source), None
     except InputError:
@@ -178,7 +178,7 @@ def _without_test_subjects(dataset: Dataset, table: Table | None, notify: Notify
     kept = [case for case in dataset.cases if case.subject not in subjects]
     if table and tested and not dataset.subjects_given:
         known = table.info.cases_by_id
-        # A table holds only some cases of a subject. If a file said who is who, names cannot.
+        # If a file gave the table its subjects, names cannot tell whose the other cases are.
         if any(known[c.id].subject != c.subject for c in dataset.cases if c.id in known):
             if unknown := [case for case in kept if case.id not in known]:
                 notify(
@@ -208,7 +208,7 @@ def _first_subjects(dataset: Dataset, count: int) -> list[Case]:
 
 
 def _trained(model: Model, stream: Stream, progress: Progress | None) -> Model:
-    """The steps of `loop.fit`, with a snapshot wherever that adds to the scored softmax."""
+    """Train as `loop.fit` does, and keep a snapshot after each of the averaged epochs."""
     schedule = model.profile.schedule
     network = build_network(model.graph(), schedule, model.seed, model.engine)
     snapshots = []
