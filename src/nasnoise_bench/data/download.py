@@ -37,9 +37,7 @@ class Archive:
 
     url: str
     inside: str = ""
-    md5: str | None = (
-        None  # None for GitHub, which compresses its archives anew, so their bytes vary
-    )
+    md5: str | None = None  # GitHub compresses its archives anew, so they have no fixed checksum.
 
 
 def _commit(repository: str, commit: str, inside: str) -> Archive:
