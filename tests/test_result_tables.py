@@ -1,13 +1,20 @@
 """The manual's tables of results, and the figures that its text quotes, follow from the rows."""
 
+from dataclasses import replace
+
+import pandas as pd
 import pytest
 
+import nasnoise_bench as nb
 import write_tables
 from nasnoise_bench.analysis.comparing.case_comparison import training_note
+from nasnoise_bench.experiments.steps import Step
+from nasnoise_bench.search.searchers import find_searcher
 from nasnoise_bench.store import open_table
 from nasnoise_bench.study.figures import estimate_of, having
 from nasnoise_bench.study.noise import Noise
-from result_tables import studies
+from result_tables import studies, tasks
+from result_tables.kept_searches import KeptSearches, kept_searches
 from result_tables.text import markdown
 from write_tables import ROOT, SLOW, TABLES
 
@@ -23,6 +30,22 @@ NAMES = [name for name in TABLES if name != "leaderboard"]
 )
 def test_the_table_is_current(name):
     assert write_tables.main(["--check", name]) == 0
+
+
+@pytest.mark.parametrize("name", tasks.CORE.values())
+def test_the_kept_searches_are_current(name):
+    studies.study(name)
+    assert not kept_searches(name).outdated, "Run: python docs/scripts/write_tables.py setups"
+
+
+def test_kept_searches_are_the_runs_themselves_unless_the_searcher_has_changed(tmp_path):
+    step = Step(nb.load("prostate-core"), find_searcher("ls"), "cv", (50, 100), 6, 0)
+    store, rows = KeptSearches(file := tmp_path / "kept.parquet"), step.run(1)
+    store.put(step, rows)
+    store.save()
+    pd.testing.assert_frame_equal(KeptSearches(file).get(step), rows)
+    for other in replace(step, seed=1), replace(step, runs=12), replace(step, setup="3cv"):
+        assert KeptSearches(file).get(other) is None
 
 
 def test_the_readme_s_headlines():

@@ -18,6 +18,7 @@ from result_tables import (
     checkpoints,
     full_size,
     leaderboard,
+    optimism_picture,
     studies,
     surrogates,
     tasks,
@@ -44,6 +45,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "sources": studies.sources,
     "rankings": studies.rankings,
     "longer-searches": studies.longer_searches,
+    "overtuning": studies.overtuning,
     "false-alarms": studies.false_alarms,
     "claims": studies.claims,
     "full-size": full_size.table,
@@ -53,8 +55,12 @@ TABLES: dict[str, Callable[[], str]] = {
     "leaderboard": leaderboard.table,
     **SLOW,
 }
-# Each is drawn when its table is written. None is checked, since matplotlib's versions differ.
-PICTURES: dict[str, Callable[[Path], None]] = {"leaderboard": leaderboard.draw}
+# Each is written with its table. No picture is checked, since matplotlib's versions differ.
+OTHER_FILES: dict[str, Callable[[Path], None]] = {
+    "setups": lambda _: studies.keep_searches(),
+    "optimism": optimism_picture.draw,
+    "leaderboard": leaderboard.draw,
+}
 
 MARKED = re.compile(r"^<!-- write_tables\.py: (?P<name>\S+) -->\n(?:\n(?:\|.*\n)+)?", re.M)
 
@@ -98,8 +104,8 @@ def main(arguments: Sequence[str] | None = None, root: Path = ROOT) -> int:
             print(*difflib.unified_diff(*lines, str(page), name, n=0), sep="")
         if not options.check:
             page.write_text(new, "utf-8", newline="\n")
-            if name in PICTURES:
-                PICTURES[name](root)
+            if name in OTHER_FILES:
+                OTHER_FILES[name](root)
     if outdated and options.check:
         print("To write them anew, run: python docs/scripts/write_tables.py", *outdated)
     elif outdated:

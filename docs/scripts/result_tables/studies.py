@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,9 @@ from nasnoise_bench.study.findings import findings
 from nasnoise_bench.study.noise import BOTH, Noise
 from nasnoise_bench.study.pairs import all_pairs
 from nasnoise_bench.study.replicate_scores import ReplicateScores
-from nasnoise_bench.study.run import DEFAULT_RUNS, run_study
+from nasnoise_bench.study.run import run_study
+from nasnoise_bench.study.searches import BUDGETS, in_units
+from result_tables.kept_searches import kept_searches
 from result_tables.tasks import CORE
 from result_tables.text import markdown
 
@@ -25,7 +28,7 @@ Results = dict[str, pd.DataFrame]
 STUDIED = CORE | {"ACDC": "acdc-full"}
 # Only a surrogate could answer the searches of these, so their searches are left out.
 SIMULATED = {"acdc-full"}
-RUNS = DEFAULT_RUNS
+RUNS = 150
 
 PUBLISHED_CORRELATION = 0.1
 SOURCES = {
@@ -56,7 +59,7 @@ CLAIMS = {
 @cache
 def study(name: str) -> Results:
     if name not in SIMULATED:
-        return run_study(name, runs=RUNS).results
+        return run_study(name, runs=RUNS, store=kept_searches(name)).results
     bench = load(name)
     noise, scores = Noise(bench.table, 0), ReplicateScores.of(bench.table, bench.standard)
     results = {
@@ -68,6 +71,11 @@ def study(name: str) -> Results:
         "best": best_networks(scores),
     }
     return results | {"findings": findings(results)}
+
+
+def keep_searches() -> None:
+    for name in STUDIED.values():
+        kept_searches(name).save()
 
 
 def studies_with(part: str) -> Iterator[tuple[str, Results]]:
@@ -99,6 +107,18 @@ def setups() -> str:
 
 def longer_searches() -> str:
     return _in_dice("TPE under `1fold`: 8T minus T", "tpe with 1fold, 8T minus T", verdicts=False)
+
+
+def overtuning() -> str:
+    def field(runs: pd.DataFrame, setup: str, budget: int) -> str:
+        ours = having(runs, algorithm=PUBLISHED, setup=setup, budget=budget)
+        return f"{ours['overtuning'].gt(0).mean():.0%}, by {ours['overtuning'].mean():.4f}"
+
+    designs = list(product(("1fold", "cv"), (BUDGETS[0], BUDGETS[-1])))
+    return markdown(
+        ["overtuned searches", *(f"`{setup}`, {in_units(budget)}" for setup, budget in designs)],
+        ([task, *(field(r["runs"], *d) for d in designs)] for task, r in studies_with("runs")),
+    )
 
 
 def winner_on_one_fold(results: Results) -> pd.Series:

@@ -50,6 +50,7 @@ def run_study(
     seed: int = 0,
     workers: int | None = None,
     progress: Progress = lambda done, total: None,
+    store: StepStore | None = None,
 ) -> Study:
     """Without `output` it stores nothing, and makes no report."""
     check_replay("random", None, "T", runs, seed)
@@ -98,7 +99,7 @@ def run_study(
         skipped["runs"] = str(error)
 
     total = len(steps) + len(replays) + 1
-    store = StepStore(folder.path if folder else None)
+    store = store or StepStore(folder.path if folder else None)
     # The statistics use one core, so they run beside the searches, which leave gaps.
     beside = ThreadPoolExecutor(1)
     try:

@@ -1,9 +1,5 @@
-"""The README's picture: what searches saw, beside what they found.
+"""The README's picture: what searches saw, beside what they found."""
 
-python docs/scripts/study_picture.py STUDY docs/images/optimism.svg
-"""
-
-import argparse
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +11,7 @@ from nasnoise_bench.report import Chart, style
 from nasnoise_bench.study.experiment import PUBLISHED
 from nasnoise_bench.study.figures import having
 from nasnoise_bench.study.searches import BUDGETS, SMALL_BUDGET
+from result_tables.studies import study
 
 LINES = {"search_score": ("as the search saw it", "--"), "independent_score": ("retrained", "-")}
 
@@ -34,14 +31,6 @@ def plot(ax: Axes, runs: pd.DataFrame) -> None:
     style.legend(ax, entries, columns=2)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", type=Path, help="the folder that `nasnoise study` wrote")
-    parser.add_argument("picture")
-    given = parser.parse_args()
-    runs = pd.read_parquet(given.study / "runs.parquet")
-    Chart("optimism", partial(plot, runs=runs), size=(5.4, 3.0)).save(given.picture)
-
-
-if __name__ == "__main__":
-    main()
+def draw(root: Path) -> None:
+    drawing = partial(plot, runs=study("hippocampus-core")["runs"])
+    Chart("optimism", drawing, size=(5.4, 3.0)).save(root / "docs/images/optimism.svg")
