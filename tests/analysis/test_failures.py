@@ -25,6 +25,22 @@ def test_a_failed_run_loses(minimize, seeded, rng):
     assert found.advantage.high < 0
 
 
+@pytest.mark.parametrize("keys", [["seed"], ["split"], ["split", "seed"], []])
+def test_a_failed_run_without_cases_loses_although_the_cases_differ(keys, rng):
+    index = pd.MultiIndex.from_product(
+        [[*"ab"], range(30), range(8)], names=["config", "n", "case"]
+    )
+    cases = index.to_frame(index=False).assign(score=rng.normal(0.7, 0.01, len(index)))
+    cases = cases.assign(seed=100 + cases["n"], split=7 * cases["n"])
+    cases.loc[cases["config"] == "a", "score"] += 0.1
+    cases.loc[(cases["config"] == "a") & (cases["n"] >= 6), "score"] = np.nan
+    runs = cases.groupby(["config", "split", "seed"], as_index=False)["score"].mean()
+    cases = cases.dropna()[1:][["config", *keys, "case", "score"]]
+    found = compare(runs[["config", *keys, "score"]], "a", "b", cases=cases)
+    assert found.failures == (24, 0)
+    assert found.probability.value == pytest.approx(6 / 30)
+
+
 def test_a_replicate_on_which_both_failed_is_left_out(rng):
     a, b = rng.normal([[0.8], [0.7]], 0.01, (2, 10))
     a[0] = b[0] = np.nan

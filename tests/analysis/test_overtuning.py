@@ -91,3 +91,10 @@ def test_the_wrong_direction_and_unusable_budgets_are_refused(runs):
         overtuning(frame[:0])
     with pytest.raises(InputError, match="no column 'trainings'"):
         overtuning(search.answer_frame(runs))
+
+
+@pytest.mark.parametrize("column", ["trainings", "test_score"])
+def test_a_column_of_text_is_named(column):
+    run = pd.DataFrame({"algorithm": "random", "trainings": [1, 2], "test_score": [0.7, 0.8]})
+    with pytest.raises(InputError, match=f"'{column}' must hold numbers"):
+        overtuning(run.assign(**{column: ["1", "none"]}))

@@ -7,6 +7,7 @@ import nasnoise_bench as nb
 from nasnoise_bench.analysis import compare_searchers
 from nasnoise_bench.analysis.searching.landscapes import landscape_mean, parts_of
 from nasnoise_bench.analysis.searching.searchers import holm
+from nasnoise_bench.errors import InputError
 from nasnoise_bench.search import answer_frame
 
 HIDDEN = (np.arange(6)[:, None] + [3, 4, 5]) % 6
@@ -143,3 +144,10 @@ def test_two_copies_of_a_searcher_are_rarely_called_different(algorithm, setup, 
     different = np.mean([test.holm_p_value < 0.05 for test in found.tests])
     print(f"\n{algorithm}, {setup}, {budget}: {different:.1%}")
     assert len(found.tests) == trials and 0.01 <= different <= 0.07
+
+
+@pytest.mark.parametrize("column", ["budget", "independent_score", "test_score"])
+def test_a_column_of_text_is_named(column):
+    runs = pd.DataFrame({"searcher": [*"aabb"], "budget": 10, "independent_score": [1, 2, 3, 4]})
+    with pytest.raises(InputError, match=f"'{column}' must hold numbers"):
+        compare_searchers(runs.assign(**{column: "4T"}))

@@ -190,3 +190,9 @@ def test_a_failed_plot_keeps_the_old_file(tmp_path):
     with pytest.raises(InputError):
         report.Chart("", lambda ax: report.plot_architecture(ax, "nonsense")).save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_drawn_pair_differs_in_what_the_correlation_compares(make_runs):
+    frame = make_runs().assign(split=lambda runs: runs["seed"] // 2)
+    pair = report.replicate_pair(frame, analysis.rank_correlation(frame, across="split"))
+    assert pair.labels == ("split 0, seed 0", "split 1, seed 2")

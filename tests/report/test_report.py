@@ -193,3 +193,10 @@ def test_each_variable_of_a_sweep_gets_its_plot(make_runs, tmp_path, ax):
     drawn = [line.get_xdata()[0] for line in ax.lines if line.get_marker() == "o"]
     assert drawn == pytest.approx(np.arange(6) - 2.5, abs=0.6)
     assert ax.get_xlim()[1] > 9  # the scale of the rate's effects
+
+
+def test_configurations_may_be_numbers(make_runs):
+    runs = make_runs([1, 2, 3])
+    pages = (build_report(Results(frame)) for frame in (runs, runs.astype({"config": str})))
+    by_number, by_name = ([section.finding for section in page.sections] for page in pages)
+    assert by_number == by_name

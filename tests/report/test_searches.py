@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import nasnoise_bench as nb
+from nasnoise_bench.analysis.estimate import mean_interval
 from nasnoise_bench.formats.results import Results
 from nasnoise_bench.report.search_folders import read_searches
 from nasnoise_bench.report.sections.searching import searching
@@ -119,6 +120,14 @@ def test_one_landscape_without_independent_scores_says_so(search):
     section = section_of(folder)
     assert "includes noise" in section.finding
     assert section.paragraphs[0].endswith("the searchers' own randomness.")
+
+
+def test_a_few_runs_on_one_landscape_are_not_taken_for_overlapping_landscapes(search):
+    folder, runs = search(runs=6)
+    trajectories = pd.read_parquet(file := edited(folder, replicate=0) / "trajectories.parquet")
+    trajectories.assign(replicate=0).to_parquet(file)
+    mean = mean_interval(np.array([run.independent_score for run in runs]))
+    assert figure(mean, ".4g") in section_of(folder).finding
 
 
 def edited(folder, **changes):

@@ -40,6 +40,13 @@ def comparable_runs(
     runs = runs.groupby(["config", *REPLICATE_KEYS], as_index=False)["score"].mean()
     keys = [key for key in REPLICATE_KEYS if key in cases and cases[key].notna().any()]
     runs = runs[["config", *keys, "score"]]
+    if len(runs) and frame["score"].isna().any() and set(keys) <= set(frame):
+        # The failed runs in `frame` are matched by their keys, so the codes become labels again.
+        names = cases["config"].astype(str)
+        labels = pd.concat(cases.loc[names == name, keys] for name in scores.models)
+        for key in keys:
+            runs[key] = runs[key].map(dict(zip(rows[key], labels[key], strict=True)))
+        runs = _with_failed_runs(runs, frame[runs.columns])
     runs.attrs = frame.attrs
     note = "A run's score is its mean over the cases that the two share"
     return runs, [f"{note}{', with each failure at its worst' * failed}."]
@@ -57,6 +64,17 @@ def lacking_splits(frame: pd.DataFrame, a: str, b: str) -> list[str]:
         for name, lacking in ((a, theirs.difference(ours)), (b, ours.difference(theirs)))
         if len(lacking)
     ]
+
+
+def _with_failed_runs(runs: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    """Adds the failed runs of `frame` that left no per-case scores, so that they still lose."""
+    keys = list(runs.columns.drop("score"))
+    runs, frame = (
+        part.assign(repeat=part.groupby(keys, dropna=False, observed=True).cumcount())
+        for part in (runs, frame.sort_values("score", na_position="last"))
+    )
+    both = pd.concat([runs, frame[frame["score"].isna()]], ignore_index=True)
+    return both.drop_duplicates([*keys, "repeat"], ignore_index=True).drop(columns="repeat")
 
 
 def _in_every_run(rows: pd.DataFrame) -> np.ndarray:

@@ -141,14 +141,10 @@ def code_case_scores(cases: pd.DataFrame, minimize: bool, names: Sequence[str] =
             require_config(models, name)
         kept = models.isin(names)[model]
         cases, model = cases[kept], model[kept]
-    codes = {key: _codes(cases, key) for key in (*REPLICATE_KEYS, "subject", "case")}
+    codes = key_codes(cases)
     label, classes = np.zeros_like(model), pd.Index([])
     if "class" in cases:
         label, classes = pd.factorize(cases["class"], use_na_sentinel=False)
-    # Folds may be numbered afresh in each partition, and cases in each subject.
-    codes["split"] = dense(codes["partition"], codes["split"])
-    codes["case"] = dense(codes["subject"], codes["case"])
-    codes["subject"] = _subjects(cases, codes["subject"], codes["case"])
     item = dense(codes["case"], label)
     if "seed" not in cases:
         run_item = pd.Series(dense(model, codes["split"], item))
@@ -170,6 +166,16 @@ def code_case_scores(cases: pd.DataFrame, minimize: bool, names: Sequence[str] =
         found[name] = rows[own]
         counts[name] = ScoreCounts(name, held, total - held, *(int(x.sum()) for x in lacking))
     return CaseScores(found, counts, tuple(classes.astype(str)), minimize, worst_is_zero, worst)
+
+
+def key_codes(cases: pd.DataFrame) -> dict[str, NDArray]:
+    """Integer codes for each row's partition, split, seed, subject and case."""
+    codes = {key: _codes(cases, key) for key in (*REPLICATE_KEYS, "subject", "case")}
+    # Folds may be numbered afresh in each partition, and cases in each subject.
+    codes["split"] = dense(codes["partition"], codes["split"])
+    codes["case"] = dense(codes["subject"], codes["case"])
+    codes["subject"] = _subjects(cases, codes["subject"], codes["case"])
+    return codes
 
 
 def finest(cases: pd.DataFrame | None, classes: pd.DataFrame | None) -> pd.DataFrame | None:

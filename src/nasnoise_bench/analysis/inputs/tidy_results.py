@@ -79,6 +79,14 @@ def require_columns(frame: pd.DataFrame, *columns: str) -> None:
         )
 
 
+def require_numbers(frame: pd.DataFrame, *columns: str) -> None:
+    for name, column in frame.filter(dict.fromkeys(columns)).items():
+        try:
+            column.astype(float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The column {name!r} must hold numbers: {error}.") from None
+
+
 def _from_trainings(frame: pd.DataFrame) -> pd.DataFrame:
     require_columns(frame, "arch", "partition", "fold", "dice")
     split = FOLDS * frame["partition"].astype("int64") + frame["fold"].astype("int64")

@@ -8,7 +8,8 @@ import pandas as pd
 from nasnoise_bench.analysis.additive import column_levels
 from nasnoise_bench.analysis.estimate import Estimate, from_draws, ratio, true_variances
 from nasnoise_bench.analysis.inputs.arguments import generator
-from nasnoise_bench.analysis.inputs.case_scores import require_cases
+from nasnoise_bench.analysis.inputs.case_scores import key_codes, require_cases
+from nasnoise_bench.analysis.inputs.tidy_results import numeric_scores
 from nasnoise_bench.errors import InputError
 
 _CASE = ["partition", "split", "subject", "case"]
@@ -43,19 +44,6 @@ class CaseSampling:
         )
 
 
-def code_cases(cases: pd.DataFrame) -> pd.DataFrame:
-    """Scored cases, with integer codes for every key. Without subjects, each case is one."""
-    require_cases(cases)
-    cases = cases[np.isfinite(cases["score"].astype(float))]
-    coded = pd.DataFrame({"score": cases["score"].to_numpy(float)})
-    for key in ("config", "partition", "split", "seed", "case", "subject"):
-        coded[key] = pd.factorize(cases[key], True, False)[0] if key in cases else 0
-    if "subject" not in cases:
-        coded["subject"] = coded["case"]
-    coded["split"] = coded.groupby(["partition", "split"]).ngroup()
-    return coded
-
-
 def case_sampling(cases: pd.DataFrame, *, seed: int = 0) -> CaseSampling:
     """Sets the variance between splits against the sampling error of a split's mean.
 
@@ -67,7 +55,11 @@ def case_sampling(cases: pd.DataFrame, *, seed: int = 0) -> CaseSampling:
     Returns:
         The share of that variance which the draw of validation subjects explains.
     """
-    cases = code_cases(cases)
+    require_cases(cases)
+    score = numeric_scores(cases).to_numpy()
+    cases, score = cases[np.isfinite(score)], score[np.isfinite(score)]
+    config = pd.factorize(cases["config"], sort=True, use_na_sentinel=False)[0]
+    cases = pd.DataFrame({"config": config, **key_codes(cases), "score": score})
     run = cases.groupby(["config", "split", "seed"])["score"]
     cases["deviation"] = cases["score"] - run.transform("mean")
     deviations = cases.groupby(_CASE, as_index=False)["deviation"].mean()

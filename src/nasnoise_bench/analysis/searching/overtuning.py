@@ -7,7 +7,7 @@ import pandas as pd
 
 from nasnoise_bench.analysis.estimate import Estimate, share_interval
 from nasnoise_bench.analysis.inputs.arguments import number
-from nasnoise_bench.analysis.inputs.tidy_results import require_columns
+from nasnoise_bench.analysis.inputs.tidy_results import require_columns, require_numbers
 from nasnoise_bench.analysis.searching.landscapes import parts_of
 from nasnoise_bench.analysis.searching.searchers import search_points
 from nasnoise_bench.errors import InputError
@@ -117,6 +117,7 @@ def overtuning(
         tested = "test_score" in frame and frame["test_score"].notna().any()
         score = "test_score" if tested else "independent_score"
     require_columns(frame, "searcher" if "searcher" in frame else "algorithm", score)
+    require_numbers(frame, "trainings", score, "search_score")
     if not (least_gain := number(least_gain, "least_gain")) > 0:
         raise InputError(f"least_gain is {least_gain:g}. Give a positive score, such as 0.001.")
     budget = frame["trainings"].max() if budget is None else number(budget, "budget")

@@ -13,7 +13,11 @@ from numpy.typing import NDArray
 from nasnoise_bench.analysis import win_rate
 from nasnoise_bench.analysis.estimate import TAIL, Estimate
 from nasnoise_bench.analysis.inputs.runs import dense
-from nasnoise_bench.analysis.inputs.tidy_results import MAX_RESULTS, require_columns
+from nasnoise_bench.analysis.inputs.tidy_results import (
+    MAX_RESULTS,
+    require_columns,
+    require_numbers,
+)
 from nasnoise_bench.analysis.searching.landscapes import (
     Mean,
     landscape_mean,
@@ -227,6 +231,7 @@ def _samples(runs: pd.DataFrame, score: str, minimize: bool, by_task: bool) -> l
     require_columns(runs, "searcher", "budget", score, *["task"] * by_task)
     if len(runs) > MAX_RESULTS:
         raise InputError(f"The limit is {MAX_RESULTS:,} rows. Keep fewer budgets.")
+    require_numbers(runs, "budget", score, *_BANDS)
     sign = -1 if minimize else 1
     columns = {name: _with_parts(runs, name) for name in _BANDS if name in runs}
     columns[_COMPARED] = _with_parts(runs, score)

@@ -44,8 +44,7 @@ def replicate_pair(
     runs = code_runs(frame)
     grid = runs.grid()
     present = ~np.isnan(grid)
-    across = None if "and" in ranks.across else ranks.across
-    pairs = choose_pairs(runs, present, across, np.random.default_rng(0)).pairs
+    pairs = choose_pairs(runs, present, ranks.across, np.random.default_rng(0)).pairs
     pair = max(pairs, key=lambda pair: present[:, pair].all(axis=1).sum())
     voters = {"own": pair[:1], "mean": np.unique(pairs), "held-out": np.setdiff1d(pairs, pair)}
     votes = levelled(grid)[:, voters[ranks.select]]

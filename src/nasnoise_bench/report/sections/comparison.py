@@ -44,8 +44,8 @@ def best_two(results: Results) -> tuple[str, ...]:
 
 def comparison(results: Results, names: tuple[str, ...], by_score: bool, label: str) -> Section:
     a, b = names
-    frame, minimize = results.frame[results.frame["config"].isin(names)], results.minimize
-    cases = finest(results.cases, results.classes)
+    frame = analysis.tidy(results.frame[results.frame["config"].astype(str).isin(names)])
+    cases, minimize = finest(results.cases, results.classes), results.minimize
     pair = analysis.compare(frame, a, b, cases=cases, minimize=minimize)
     paragraphs, charts, listings = [], [], []
     # With only two, nothing was chosen.
@@ -128,8 +128,8 @@ def _run_charts(frame: pd.DataFrame, pair: analysis.Comparison, label: str) -> l
     charts.append(Chart("win-probability", partial(plot_win_probability, pair=pair), caption, size))
     if pair.setups:
         caption = (
-            "How often a setup orders the two as 15 trainings on other partitions do. Tossing a "
-            "coin would give 50%."
+            "How often a setup orders the two as three cross-validations on other partitions do. "
+            "Tossing a coin would give 50%."
         )
         plot = partial(plot_setup_agreement, pair=pair)
         charts.append(Chart("setup-agreement", plot, caption, rows_size(len(pair.setups))))

@@ -72,7 +72,7 @@ def _runs(results: Results, label: str) -> Section:
     if configs > 1 and missing.failed + missing.absent:
         caption += " The means are adjusted for the replicates that a configuration lacks."
     if 1 < configs <= MOST_NAMED:
-        size = named_rows_size(results.frame["config"][scores.notna()].unique())
+        size = named_rows_size(results.frame["config"][scores.notna()].astype(str).unique())
     plot = partial(plot_scores, frame=results.frame, minimize=results.minimize, label=label)
     return Section(TITLE, finding, [_TERMS], [Chart("scores", plot, caption, size)])
 

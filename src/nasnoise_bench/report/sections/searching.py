@@ -41,7 +41,7 @@ def searching(searches: Searches, results: Results) -> Section:
         text += "So lines, bands and tests rest on the means of landscapes, not on single runs."
     else:
         text += "With only one, bands and tests show just the searchers' own randomness."
-        runs = runs.drop(columns=part_columns()).assign(landscape=runs["run"])
+        runs = runs.drop(columns=["landscape", *part_columns()])
         notes.append("All runs saw one landscape, so the figures hold for its noise alone.")
     minimize = results.minimize if searches.minimize is None else searches.minimize
     charts, indication = _charts(runs, search_points(runs, minimize=minimize)), ""
