@@ -152,7 +152,7 @@ def test_a_table_gets_every_plot(nasnoise, tmp_path):
         (["--select", "best"], "no rule"),
         (["--gap", "0"], "no gap"),
         (["--compare", "c00001", "absent"], "'absent'"),
-        (["--compare", "c00001", "c00001"], "twice"),
+        (["--compare", "c00001", "c00001"], "two different"),
         (["--format", "png"], "svg or pdf"),
         (["--search", "absent"], "no search.json"),
         (["--plots", "runs.csv"], "not a folder"),

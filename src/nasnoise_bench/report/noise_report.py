@@ -11,8 +11,8 @@ import pandas as pd
 from nasnoise_bench import analysis
 from nasnoise_bench.analysis.inputs.arguments import number
 from nasnoise_bench.analysis.inputs.case_scores import finest
-from nasnoise_bench.analysis.inputs.runs import code_runs, require_config
-from nasnoise_bench.analysis.inputs.tidy_results import MAX_SCORE
+from nasnoise_bench.analysis.inputs.runs import code_runs, require_config, require_two
+from nasnoise_bench.analysis.planning.trainings import check_gap
 from nasnoise_bench.analysis.ranking.correlation import require_options
 from nasnoise_bench.arguments import require_sound
 from nasnoise_bench.errors import InputError
@@ -85,8 +85,7 @@ def build_report(
         _require_results(given)
         require_sound(given.frame)
     require_options(top := number(top, "top"), select, across, None)
-    if gap is not None and not 1 / MAX_SCORE < (gap := number(gap, "gap")) < MAX_SCORE:
-        raise InputError(f"{gap:g} is no gap. Give a positive difference in score, such as 0.01.")
+    gap = None if gap is None else check_gap(gap)
     whole_table, label = whole_table or results, label or results.score_name or "Score"
     pair = None if pair is None else _two_names(pair)
     compared = _holder_of(pair, results, whole_table) if pair else results
@@ -180,9 +179,7 @@ def _require_results(given: object) -> None:
 def _two_names(pair: Sequence[str]) -> tuple[str, str]:
     if isinstance(pair, str) or len(pair) != 2:
         raise InputError(f"pair={repr(pair)[:60]} is not two names. Give two, such as ('a', 'b').")
-    if str(pair[0]) == str(pair[1]):
-        raise InputError(f"The pair is {pair[0]!r} twice. Name two different configurations.")
-    return str(pair[0]), str(pair[1])
+    return require_two(*pair)
 
 
 def _holder_of(pair: tuple[str, str], results: Results, whole_table: Results) -> Results:

@@ -178,7 +178,7 @@ def compare_coded(scores: CaseScores, a: str, b: str) -> CaseComparison | None:
         ours, theirs = (model.by_class() for model in pair)
         for label, rows in ours.items():
             if lead := case_lead(scores, both := [rows, theirs[label]]):
-                name, alone = scores.classes[label], _found_in_vain(both)
+                name, alone = scores.classes[label], _false_positives(both)
                 classes.append(ClassLead(**vars(lead), name=name, false_positives=alone))
     counts, notes = (scores.counts[a], scores.counts[b]), []
     if any(count.missing for count in counts):
@@ -187,7 +187,7 @@ def compare_coded(scores: CaseScores, a: str, b: str) -> CaseComparison | None:
             f"{overall.cases:,} in common are compared, which says nothing of the others."
         )
     notes += scores.notes([a, b])
-    if any(alone := _found_in_vain(pair)):
+    if any(alone := _false_positives(pair)):
         notes.append(
             f"Scores of 0 for an absent class, where the rival has NaN: {alone[0]:,} of {a}, and "
             f"{alone[1]:,} of {b}. These false positives lower that model's mean, and count "
@@ -331,7 +331,7 @@ def _without_failures(pair: Sequence[ModelScores]) -> list[ModelScores]:
     return kept
 
 
-def _found_in_vain(pair: Sequence[ModelScores]) -> tuple[int, int]:
+def _false_positives(pair: Sequence[ModelScores]) -> tuple[int, int]:
     """For each model, the items on which it has a score while its rival had nothing to measure."""
     scored = [model.item[~np.isnan(model.score)] for model in pair]
     return len(np.setdiff1d(*scored)), len(np.setdiff1d(*scored[::-1]))

@@ -25,15 +25,15 @@ def copied_runs(frame: pd.DataFrame) -> NDArray:
     if "seed" not in frame:
         keys.append(runs.groupby(["config", *keys], dropna=False).cumcount())
     replicate = runs.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
-    runs = runs.assign(print=pd.util.hash_pandas_object(runs, index=False))[scored]
+    runs = runs.assign(digest=pd.util.hash_pandas_object(runs, index=False))[scored]
     each = runs.groupby(replicate[scored]).agg(
-        print=("print", "sum"), size=("config", "nunique"), values=("score", "nunique")
+        digest=("digest", "sum"), size=("config", "nunique"), values=("score", "nunique")
     )
-    again = each[each["print"].duplicated() & (each["size"] > 1) & (each["values"] > 1)]
+    again = each[each["digest"].duplicated() & (each["size"] > 1) & (each["values"] > 1)]
     if again.empty:
         return copied
     others = runs[~np.isin(replicate[scored], again.index)]
-    ties, pairs = (_pairs(others[key].value_counts().to_numpy()) for key in ("print", "config"))
+    ties, pairs = (_pairs(others[key].value_counts().to_numpy()) for key in ("digest", "config"))
     chance = (ties / max(pairs, 1)) ** again["size"] * _pairs(np.array([len(each)]))
     return np.isin(replicate, again.index[chance < _BY_CHANCE])
 

@@ -185,11 +185,7 @@ def planner(
     sd = np.sqrt(np.maximum(total, 1e-150))
 
     def plan_for(gap: float, probability: float) -> Plan:
-        gap, probability = number(gap, "gap"), number(probability, "probability")
-        if not 1 / MAX_SCORE < gap < MAX_SCORE:
-            raise InputError(
-                f"The gap is {gap:g}. Give a positive difference in score, such as 0.01."
-            )
+        gap, probability = check_gap(gap), number(probability, "probability")
         if not 0.5 < probability < 1:
             raise InputError(f"The probability is {probability:g}. Give one between 0.5 and 1.")
 
@@ -223,6 +219,12 @@ def planner(
         )
 
     return plan_for
+
+
+def check_gap(gap: float) -> float:
+    if not 1 / MAX_SCORE < (gap := number(gap, "gap")) < MAX_SCORE:
+        raise InputError(f"{gap:g} is no gap. Give a positive difference in score, such as 0.01.")
+    return gap
 
 
 def best_configs(frame: pd.DataFrame, top: float, minimize: bool) -> pd.DataFrame:

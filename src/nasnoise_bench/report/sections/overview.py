@@ -14,7 +14,7 @@ from nasnoise_bench.wording import counted
 TITLE = "What was measured?"
 
 
-_TERMS = (
+_GLOSSARY = (
     "A configuration is one thing that is compared, such as an architecture. A replicate is one "
     "repeat of the experiment: a seed, a split of the data, or both. Brackets, bars and bands are "
     "95% intervals, unless a caption says otherwise."
@@ -47,7 +47,7 @@ def overview(results: Results, label: str) -> Section:
     if not results.frame["config"][results.frame["score"].notna()].duplicated().any():
         return Section(TITLE, f"{finding} Each model has one run.", (), (), listings)
     runs = _runs(results, label)
-    return replace(runs, finding=finding, paragraphs=[runs.finding, _TERMS], listings=listings)
+    return replace(runs, finding=finding, paragraphs=[runs.finding, _GLOSSARY], listings=listings)
 
 
 def _runs(results: Results, label: str) -> Section:
@@ -74,7 +74,7 @@ def _runs(results: Results, label: str) -> Section:
     if 1 < configs <= MOST_NAMED:
         size = named_rows_size(results.frame["config"][scores.notna()].astype(str).unique())
     plot = partial(plot_scores, frame=results.frame, minimize=results.minimize, label=label)
-    return Section(TITLE, finding, [_TERMS], [Chart("scores", plot, caption, size)])
+    return Section(TITLE, finding, [_GLOSSARY], [Chart("scores", plot, caption, size)])
 
 
 def _mishaps(results: Results) -> str:

@@ -97,9 +97,7 @@ def _meaning(ranks: analysis.RankCorrelation) -> str:
             f" Of one replicate's top {percent(ranks.top)}, {figure(ranks.top_overlap, '.0%')} is "
             "in another's too."
         )
-    if ranks.regret:
-        text += (
-            f" The winner of a single replicate has a mean that is {figure(ranks.regret)} short "
-            "of the best mean."
-        )
-    return text
+    return (
+        f"{text} The winner of a single replicate has a mean that is {figure(ranks.regret)} short "
+        "of the best mean."
+    )
