@@ -36,8 +36,8 @@ class Benchmark(ABC):
     integers. A benchmark is pickled as its name and options, so another process opens it anew.
 
     Attributes:
-        name: The table's, or that of the imported results.
-        space: Its `Space`. That of imported results has only `variables`, `cardinalities`,
+        name: The name of the table, or of the imported results.
+        space: Its `Space`. The space of imported results has only `variables`, `cardinalities`,
             `architectures` and `sample(seed)`.
         minimize: Whether lower scores are better.
         default_setup: `cv`, or `1fold` for imported results.
@@ -82,7 +82,7 @@ class Benchmark(ABC):
             >>> round(bench.query("dV-nR-nX-uE", "1fold", replicate=7, epochs=20).score, 4)
             0.7918
         """
-        # Two calls fewer for a landscape that was used before, which is a fifth of a query's time.
+        # Looking the landscape up here saves two calls, which take a fifth of a query's time.
         landscape = self._landscapes.get((setup, replicate, fallback))
         if landscape is None or type(replicate) is not int or setup == RESHUFFLED:
             landscape = self._queried(setup, replicate, fallback)
@@ -149,8 +149,8 @@ class Benchmark(ABC):
 
         Args:
             cost: `parameters`, `flops` or `seconds`.
-            setup: Whose trainings are averaged. By default all 30 standard replicates are.
-            replicate: That of `setup`.
+            setup: Which trainings are averaged. By default all 30 standard replicates are.
+            replicate: As for `query`. It matters only with `setup`.
         """
         raise self._needs_table("costs")
 
@@ -159,8 +159,8 @@ class Benchmark(ABC):
 
         Args:
             arch: The configuration.
-            seed: It gets the initial weights of the table's training with this seed. Replicate r
-                has the seed r.
+            seed: The network gets the initial weights of the table's training with this seed.
+                Replicate r has the seed r.
         """
         raise self._needs_table("networks")
 
@@ -171,8 +171,8 @@ class Benchmark(ABC):
 
         Args:
             replicate: 0 to 29.
-            arch: A configuration, whose hyperparameters may change the batches. By default they
-                are those of the table's profile.
+            arch: A configuration, whose hyperparameters may change the batches. By default the
+                table's profile decides them.
 
         Returns:
             For each step, images of shape (batch, modalities, rows, columns) and labels of shape

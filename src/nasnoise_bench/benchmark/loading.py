@@ -33,8 +33,8 @@ def load(
         engine: What trains: `auto`, `native` or `torch`.
         device: Where PyTorch trains, such as `cuda`.
         other_copy: Whether to accept scans with the table's masks and other images.
-        as_before: Whether to extend an earlier version's table, or to search the results that it
-            imported, although they fail today's checks.
+        as_before: Whether to accept an earlier version's table or imported results, although
+            they fail today's checks.
 
     Examples:
         >>> import nasnoise_bench as nb
@@ -54,7 +54,7 @@ def load(
                 f"first: nasnoise import {shell_word(source)} -o DIR"
             )
     table = open_table(source, user_rows=user_rows)
-    data = user_path(data).absolute() if data else None  # It may be needed in another directory.
+    data = user_path(data).absolute() if data else None  # The working directory may change.
     workers = None if workers is None else whole_number(workers, "workers")
     options = LiveOptions(data, workers, engine, device, other_copy, as_before)
     return TableBenchmark(table, options)

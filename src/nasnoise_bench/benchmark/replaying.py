@@ -47,13 +47,13 @@ def replay(
         budget: Trainings a run: a number, or a multiple of T = 375 such as "4T".
         runs: By default 30, or one with the fallback `train`.
         seed: Each run derives its own seed from this.
-        replicate: Puts all runs on one. By default they take the replicates in turn.
+        replicate: Puts all runs on this replicate. By default they take the replicates in turn.
         fallback: What answers where the table cannot: `error`, `surrogate` or `train`. The
             table records each run that had `train`, for `Benchmark.recorded_runs`.
         workers: Threads for a compiled searcher, or processes for a searcher from a file. By
             default one a core. They change no result.
         progress: Called with the trainings done and their total.
-        options: Those of the searcher, such as {"population": 50} for `evolution`. Your own
+        options: The searcher's options, such as {"population": 50} for `evolution`. Your own
             function gets them as keyword arguments.
 
     Examples:
@@ -73,7 +73,7 @@ def replay(
     with started(searcher, 1 if live else min(threads, runs)) as searcher:
         if isinstance(searcher, FileSearcher):
             return _replay_in_workers(plan, bench, searcher, threads, progress)
-        # Python holds the GIL, so threads would only slow it down.
+        # A searcher in Python holds the GIL, so threads would only slow it down.
         return plan.run(bench, searcher, threads if searcher.threads else 1, progress)
 
 
@@ -134,7 +134,7 @@ def _replay_in_workers(
 def check_replay(
     algorithm: Algorithm, setup: str | None, budget: int | str, runs: int | None, seed: int
 ) -> Searcher:
-    """What can be refused before a table is opened or made."""
+    """Refuse bad arguments before a table is opened or made, and return the searcher."""
     check_seed(seed)
     check_search_setup(setup)
     parse_budget(budget)

@@ -46,9 +46,9 @@ class TableObjectiveFunction(ObjectiveFunction):
     Args:
         table: A table's name or folder, or what `load` returns.
         setup: The trainings of one trial: `1fold`, `cv`, `3cv` or `reshuffled`.
-        seed: That of the run. It chooses the replicate as a run's number does in `replay`.
-        objectives: To minimise: any of `loss`, `parameters`, `flops` and `cost`.
-        loggers: Those of CARP-S.
+        seed: The run's seed. It chooses the replicate as a run's number does in `replay`.
+        objectives: What to minimise: any of `loss`, `parameters`, `flops` and `cost`.
+        loggers: The loggers of CARP-S.
     """
 
     def __init__(
@@ -92,7 +92,7 @@ def write_tasks(
 
     Args:
         table: A table's name or folder.
-        folder: It may hold other tasks. An earlier file is replaced unless it was edited.
+        folder: Where to write. Other tasks there stay, and only an unedited file is replaced.
         setup: The trainings of one trial: `1fold`, `cv`, `3cv` or `reshuffled`.
         budget: Trainings a run: a number, or a multiple of T = 375 such as "4T".
 

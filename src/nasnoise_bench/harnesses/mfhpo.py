@@ -23,10 +23,10 @@ class TableFunction:
     Args:
         table: A table's name or folder, or what `load` returns.
         setup: The trainings of one call: `1fold`, `cv`, `3cv` or `reshuffled`.
-        replicate: 0 to 29. Give each run another.
+        replicate: 0 to 29. Give each run a different one.
 
     Attributes:
-        checkpoints: The epochs at which a training can stop. The last is a whole training's.
+        checkpoints: The epochs at which a training can stop. The last ends a whole training.
     """
 
     def __init__(

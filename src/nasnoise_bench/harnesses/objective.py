@@ -25,11 +25,11 @@ class Outcome:
     parameters: int
     flops: int
     cost: float
-    # For the harness's log, and not for its optimiser.
+    # The notes hold held-out scores, so they are for the harness's log and not for its optimiser.
     notes: Mapping[str, str | float | None]
 
     def values(self, objectives: Sequence[str]) -> float | list[float]:
-        """A single objective stands alone, as every harness wants it."""
+        """A list for several objectives, and a plain number for one, as every harness expects."""
         values = [float(getattr(self, name)) for name in objectives]
         return values if len(values) > 1 else values[0]
 
@@ -77,7 +77,7 @@ class Objective:
         landscape = self._landscape
         if landscape.setup != RESHUFFLED:
             return landscape.setup, landscape.replicate or 0
-        # Drawn by a hash, since workers do not know each other's calls.
+        # A hash draws the replicate, since workers do not know each other's calls.
         draw = hashlib.sha256(f"{landscape.replicate}/{arch}/{seed}".encode()).digest()
         return "1fold", landscape.replicates[int.from_bytes(draw) % len(landscape.replicates)]
 

@@ -20,8 +20,8 @@ class Problem(BaseProblem):
     Args:
         table: A table's name or folder, or what `load` returns.
         setup: The trainings of one trial: `1fold`, `cv`, `3cv` or `reshuffled`.
-        replicate: 0 to 29. Give each run another.
-        objectives: To minimise: any of `loss`, `parameters`, `flops` and `cost`.
+        replicate: 0 to 29. Give each run a different one.
+        objectives: What to minimise: any of `loss`, `parameters`, `flops` and `cost`.
     """
 
     def __init__(

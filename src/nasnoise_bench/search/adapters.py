@@ -1,6 +1,6 @@
 """An evaluator's space and objective in the terms of hyperopt, Optuna, ConfigSpace and SMAC3.
 
-Ordered variables stay ordered: ConfigSpace gets an ordinal, and the others a value's position.
+Ordered variables stay ordered: ConfigSpace gets an ordinal, and the others search over positions.
 A configuration that imported results lack gets `evaluator.penalty`, or fails in hyperopt.
 Repeats are free, so a converged optimiser may never spend its budget: also limit its trials.
 """
@@ -41,7 +41,7 @@ def hyperopt_problem(evaluator: Evaluator) -> dict[str, Any]:
     def prior(variable: Variable) -> object:
         if not variable.ordered:
             return hp.choice(variable.name, variable.values)
-        # Half a step beyond each end, so that all positions are equally likely.
+        # The range reaches half a step beyond each end, so that all positions are equally likely.
         position = hp.quniform(variable.name, -0.5, len(variable.values) - 0.5, 1)
         return pyll.scope.getitem(variable.values, pyll.scope.int(position))
 
@@ -91,7 +91,7 @@ def suggest_config(trial: "optuna.Trial", evaluator: Evaluator) -> Config:
 
     Args:
         trial: Suggests the parameters.
-        evaluator: Whose variables.
+        evaluator: Gives the variables.
     """
     domain, params = _domain(evaluator), dict[str, Any]()
     for name, values in evaluator.variables.items():
@@ -116,7 +116,7 @@ def optuna_space(evaluator: Evaluator) -> dict[str, "optuna.distributions.BaseDi
 
 
 def _stop(study: "optuna.Study") -> bool:
-    """Whether the study was in `optimize`, the only place where it can be stopped."""
+    """Stop the study, and return whether that worked. Optuna allows it only within `optimize`."""
     try:
         study.stop()
     except RuntimeError:
@@ -128,7 +128,7 @@ def configuration_space(evaluator: Evaluator, seed: int = 0) -> "ConfigSpace.Con
     """The variables as a ConfigSpace space.
 
     Args:
-        evaluator: Whose variables.
+        evaluator: Gives the variables.
         seed: Fixes what the space samples.
     """
     require_extra("configspace", "ConfigSpace")
@@ -181,7 +181,7 @@ def _domain(evaluator: Evaluator) -> Domain:
 
 
 def _finite(evaluator: Evaluator, score: float) -> float:
-    """SMAC3 cannot model infinity, and Optuna learns nothing from NaN, so it asks again."""
+    """Replace NaN by the penalty. SMAC3 cannot model infinity; after NaN, Optuna asks again."""
     return evaluator.penalty if math.isnan(score) else score
 
 

@@ -17,14 +17,14 @@ def answer_frame(
 ) -> "pd.DataFrame":
     """The runs' answers, as `analysis.compare_searchers` takes them.
 
-    A searcher that plans by its budget might do better in a run of a smaller one than here.
+    If a searcher plans by its budget, a run made at a smaller budget might beat these answers.
 
     Args:
-        runs: Of one or several searchers.
+        runs: The runs of one or several searchers.
         budgets: Where to read the answer so far. By default at each run's own budget.
 
     Returns:
-        A row for each run and budget, with its landscape and its answer's scores. A run has none
+        A row for each run and budget, with its landscape and its answer's scores. A run has no row
         beyond its budget, or before its first answer.
     """
     import pandas as pd
@@ -39,7 +39,7 @@ def answer_frame(
 
 
 def part_columns() -> list[str]:
-    """The held-out scores on each independent partition, in the order of `held_out_parts`."""
+    """The names of the columns that `held_out_parts` fills, in its order."""
     from nasnoise_bench.analysis.searching.landscapes import (
         parts_of,  # Searching alone needs no SciPy.
     )
@@ -48,7 +48,7 @@ def part_columns() -> list[str]:
 
 
 def held_out_parts(run: Run, arch: str) -> list[float]:
-    """Empty unless the run searched a table."""
+    """The held-out scores on each independent partition. Empty unless the run searched a table."""
     return [value for part in run.held_out_parts.get(arch, ()) for value in part]
 
 

@@ -24,15 +24,15 @@ from nasnoise_bench.search.searchers import Algorithm, Progress, find_searcher
 from nasnoise_bench.search.specs import parse_searcher
 from nasnoise_bench.search.user_functions import load_searcher, locate_function
 
-Job = Callable[[Searcher, Progress], Any]  # picklable; it gets the searcher once that is loaded
+Job = Callable[[Searcher, Progress], Any]  # A job is pickled, and gets the loaded searcher.
 
 # Numerical libraries get one thread however many workers there are, since threads change sums.
 _THREAD_LIMITS = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
-# A searcher that goes through a set of strings would take another path in each process.
+# Without a fixed hash seed, a searcher that iterates over a set of strings would not repeat.
 _DEFAULT_ENVIRONMENT = dict.fromkeys(_THREAD_LIMITS, "1") | {"PYTHONHASHSEED": "0"}
 _POLL_SECONDS = 0.1
 
-_reports: Any = None  # in a worker: the queue that takes its progress
+_reports: Any = None  # In a worker, this is the queue for its progress.
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class FileSearcher(Searcher):
         return replace(self, options={**self.options, **options})
 
     def run_jobs(self, jobs: Sequence[Job], advance: Callable[[int], None]) -> list[Any]:
-        """Within `started`. `advance` is called with the trainings done since its last call."""
+        """Call this within `started`. `advance` gets the trainings done since its last call."""
         assert self.pool
         try:
             return self.pool.run(replace(self, pool=None), jobs, advance)
@@ -93,7 +93,7 @@ def started(searcher: Searcher, workers: int) -> Iterator[Searcher]:
 
 
 def check_loads(searcher: Searcher) -> None:
-    """Refuse a file that cannot be loaded, or its options, before long work finds that out."""
+    """Refuse a broken file or wrong options before any long work begins."""
     with started(searcher, 1) as running:
         if isinstance(running, FileSearcher):
             running.run_jobs([lambda *_: None], lambda _: None)
@@ -133,7 +133,7 @@ class _Pool:
 
 
 def _import_path(folder: Path) -> list[str]:
-    """The modules beside the file hide no installed package, but do hide the caller's own."""
+    """A worker's `sys.path`: installed packages, then the file's folder, then the caller's."""
     script = getattr(sys.modules["__main__"], "__file__", "")
     callers = {Path.cwd().resolve(), Path(script).resolve().parent if script else None}
     last = [entry for entry in sys.path if Path(entry).resolve() in callers]
@@ -153,7 +153,7 @@ def _prepare_worker(import_path: list[str], reports: Any, parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    """loky's workers would wait for ever after their parent was killed."""
+    """End this worker when its parent dies. loky's workers would otherwise wait for ever."""
     while os.name != "posix" or os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

@@ -18,7 +18,7 @@ def hyperopt_tpe(
     candidates: int = 24,
     gamma: float = 0.25,
 ) -> None:
-    """Asks and tells, since `fmin` cannot take a forced trial and logs every exception."""
+    """It uses ask and tell, since `fmin` cannot take a forced trial and logs every exception."""
     require_extra("hyperopt", "hyperopt")
     import hyperopt
 
@@ -35,7 +35,7 @@ def hyperopt_tpe(
             poll()
             genotype = native.begin_round(generator)
             if genotype is None and len(trials) < random_starts:
-                genotype = space.sample(generator)  # Only we know what imported results hold.
+                genotype = space.sample(generator)  # hyperopt may draw what imported results lack.
             suggest = tpe if genotype is None else hyperopt.rand.suggest
             [trial] = suggest(trials.new_trial_ids(1), domain, trials, generator.next() >> 32)
             if genotype is None:

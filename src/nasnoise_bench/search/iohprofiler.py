@@ -10,14 +10,14 @@ import numpy as np
 
 from nasnoise_bench.search.run import Run
 
-# Readers choose their parser by this: the release of IOHexperimenter whose layout we follow.
+# We follow the layout of this release of IOHexperimenter. Readers choose their parser by it.
 IOH_VERSION = "0.4.2"
 _LOG = ("IOHprofiler_f*.json", "data_f*/IOHprofiler_f*.dat")
 LOG_FILES = (*_LOG, *(f"searcher-*/{pattern}" for pattern in _LOG))
 
 
 def write_logs(runs: Sequence[Run], folder: Path, table: str) -> None:
-    """A log names one searcher, so several get a numbered folder each."""
+    """A log holds one searcher, so each of several searchers gets a numbered folder."""
     searchers: dict[tuple[str, str | None], list[Run]] = {}
     for run in runs:
         searchers.setdefault((run.label, run.setup), []).append(run)
@@ -67,12 +67,12 @@ def _describe(run: Run) -> dict[str, object]:
 
 
 def _changes(run: Run) -> list[int]:
-    """The evaluations after which the answer or its score is another."""
+    """The evaluations that changed the answer or its score."""
     return np.flatnonzero(np.diff(run.trajectory.elitists, prepend=-1)).tolist()
 
 
 def _improvements(run: Run) -> str:
-    """The score of each new answer that has one, and the last evaluation whatever it gave."""
+    """The run's block of the .dat file: a line for each new answer, and for the last evaluation."""
     trajectory = run.trajectory
     logged = {index: trajectory.best_scores[index] for index in _changes(run)}
     if (last := len(trajectory) - 1) >= 0:

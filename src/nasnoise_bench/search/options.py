@@ -16,7 +16,7 @@ Options = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Range:
-    """The values of a built-in searcher's option. Both ends are among them."""
+    """The allowed values of a built-in searcher's option, including both ends."""
 
     kind: type[int] | type[float]
     low: float
@@ -32,7 +32,7 @@ class Range:
 
 
 def within_ranges(options: Options, ranges: Mapping[str, Range], searcher: str) -> Options:
-    """The options as plain numbers."""
+    """Check the options against their ranges, and return them as plain numbers."""
     if not options.keys() <= ranges.keys():
         raise _unknown(options, list(ranges), searcher)
     for name, value in options.items():
@@ -53,7 +53,7 @@ def fitting_signature(options: Options, function: Callable[..., object], searche
 
 
 def as_json(options: Options) -> dict[str, Any]:
-    """A user's function may take any object. What JSON cannot hold becomes text."""
+    """A user's function may take any object as an option. What JSON cannot hold becomes text."""
     return {name: _as_json(value) for name, value in options.items()}
 
 

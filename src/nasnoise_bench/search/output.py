@@ -39,12 +39,12 @@ _REPEATED = {"arch": "best_arch", "evaluations": "evaluation"} | {
 class StoredSearch:
     table: str
     minimize: bool | None  # None where the folder does not say
-    runs: list[dict[str, Any]]  # as `Run.to_dict` gives them, with `Run.label` and distinct numbers
-    trajectories: list["pd.DataFrame"]  # of each run
+    runs: list[dict[str, Any]]  # from `Run.to_dict`; `algorithm` is the label, and `run` is unique
+    trajectories: list["pd.DataFrame"]  # one for each run
 
 
 def summary(runs: Sequence[Run], table: str) -> dict[str, object]:
-    """A run that needs a new number keeps the one that it was given as `given_run`."""
+    """The content of search.json. A renumbered run keeps its first number as `given_run`."""
     entries = [
         run.to_dict() | ({} if run is given else {"given_run": given.run})
         for run, given in zip(_numbered(runs), runs, strict=True)
@@ -54,7 +54,7 @@ def summary(runs: Sequence[Run], table: str) -> dict[str, object]:
 
 
 def check_folder(folder: str | Path) -> None:
-    """Refuse what `write_runs` would, before a long search finds that out."""
+    """Refuse a folder that `write_runs` would refuse, before a long search begins."""
     writing.check_folder(user_path(folder), SUMMARY_FILE, _PARTS, _is_summary)
 
 
@@ -62,7 +62,7 @@ def write_runs(runs: Sequence[Run], folder: str | Path, table: str | None = None
     """Write runs to a folder, whole or not at all.
 
     Args:
-        runs: On one table. Those that share a number are numbered by their position.
+        runs: Runs on one table. If some share a number, all are numbered by their position.
         folder: An earlier search there is replaced, and no other file.
         table: A label. By default the name of the table that they searched.
     """
@@ -83,7 +83,7 @@ def write_runs(runs: Sequence[Run], folder: str | Path, table: str | None = None
 
 
 def read_search(folder: str | Path) -> StoredSearch:
-    """What `write_runs` wrote. Two files that are not of the same search are refused."""
+    """Read what `write_runs` wrote. The summary and the trajectories must be of the same search."""
     import pandas as pd
 
     folder, remedy = user_path(folder), "Give a folder that `nasnoise search -o` wrote."
@@ -111,7 +111,7 @@ def trajectory_frame(runs: Sequence[Run]) -> "pd.DataFrame":
     """A row for each evaluation. The columns from `best_arch` on describe the answer so far.
 
     Args:
-        runs: Those that share a number are numbered by their position.
+        runs: If some share a number, all are numbered by their position.
     """
     import pandas as pd
 
@@ -139,7 +139,7 @@ def _checked(run: dict[str, Any]) -> dict[str, Any]:
 
 
 def _split(rows: "pd.DataFrame", runs: Sequence[dict[str, Any]]) -> list["pd.DataFrame"]:
-    """By position, since the runs of older folders may share a number."""
+    """Split the rows into runs by position, since the runs of older folders may share a number."""
     import pandas as pd
 
     ends = np.cumsum([0, *(run["evaluations"] for run in runs)])

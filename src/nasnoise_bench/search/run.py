@@ -24,7 +24,7 @@ class Incumbent:
 
     Attributes:
         arch: The answer.
-        evaluations: Those that were paid for by then.
+        evaluations: The number of evaluations that were paid for by then.
         search_score: As in `Run`.
         independent_score: As in `Run`.
         test_score: As in `Run`.
@@ -49,28 +49,28 @@ class Run:
             variable.
         search_score: The score that the search saw for it. None if it was never trained.
         independent_score: Its mean over trainings that the search could not see. Judge a searcher
-            by this. None unless those are stored, or a surrogate answers.
+            by this. None unless those trainings are stored, or a surrogate answers.
         test_score: What those trainings scored on the test subjects. None unless they are stored.
         evaluations: The number of entries in `trajectory`.
         trainings: The budget spent: an `int`, unless unfinished trainings leave a fraction.
         seconds: The time that these trainings once took.
-        sources: Their number by source: `table`, `surrogate` and `train`.
+        sources: The number of trainings from each source: `table`, `surrogate` and `train`.
         exhausted: Whether it ended early, having evaluated the whole space.
-        skipped: Its proposals that imported results lack, or that the surrogate cannot answer for.
+        skipped: How many proposals imported results lacked, or the surrogate could not answer for.
         algorithm: The searcher's name.
         setup: Which trainings it saw.
-        replicate: That of the setup.
+        replicate: The replicate that decided the setup's splits and seeds.
         budget: The trainings that it could pay for.
-        seed: That of the whole replay.
-        run: Its number there.
-        content_hash: Of the table's rows when the run ended.
+        seed: The seed of the whole replay.
+        run: Its number within the replay.
+        content_hash: The hash of the table's rows when the run ended.
         trajectory: Each evaluation, and the answer after it.
         independent_source: Where `independent_score` came from: `table` or `surrogate`.
-        surrogate_hash: Of the surrogate that could answer, if any.
+        surrogate_hash: The hash of the surrogate that could answer, if any.
         stalled: Whether it was ended early, since it only repeated itself.
         config: The answer's value of each variable, by name.
-        network: Its cells alone, without hyperparameters. None unless a table was searched.
-        options: Those that the searcher was given.
+        network: The answer's cells, without hyperparameters. None unless a table was searched.
+        options: The options that the searcher was given.
         table: The benchmark's name. None for a function.
     """
 
@@ -93,7 +93,7 @@ class Run:
     run: int
     content_hash: str | None
     trajectory: Trajectory = field(compare=False, repr=False)
-    # The independent and test score of each architecture that was the best for a while.
+    # The independent and test score of each configuration that was the answer at some time.
     held_out: Mapping[str, HeldOut] = field(compare=False, repr=False)
     held_out_sources: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     independent_source: str | None = None
@@ -109,12 +109,12 @@ class Run:
 
     @classmethod
     def of(cls, evaluator: Evaluator, algorithm: str, seed: int = 0, run: int = 0) -> "Run":
-        """Sum up an evaluator after its search, whoever's optimiser that was.
+        """Sum up an evaluator after a search by any optimiser.
 
         While `replay` runs a function on the evaluator, the held-out scores stay None.
 
         Args:
-            evaluator: The one that was searched.
+            evaluator: The evaluator that was searched.
             algorithm: A name for the optimiser.
             seed: A label, stored with the run.
             run: Its number among several.
@@ -190,7 +190,7 @@ class Run:
 
 
 def listed_runs(runs: Run | Iterable[Run]) -> list[Run]:
-    """One run or several, as callers give them."""
+    """One run or several as a list. Anything that is not a run is refused."""
     listed = list(runs) if isinstance(runs, Iterable) else [runs]
     for run in listed:
         if not isinstance(run, Run):

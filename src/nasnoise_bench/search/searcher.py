@@ -12,19 +12,19 @@ from nasnoise_bench.evaluator.evaluator import ledger_of
 from nasnoise_bench.evaluator.ledger import Poll
 from nasnoise_bench.search.options import Options, Range, fitting_signature, within_ranges
 
-SearchFunction = Callable[..., object]  # of an evaluator, a seed and any options
+SearchFunction = Callable[..., object]  # It takes an evaluator, a seed and any options.
 
 
 @dataclass(frozen=True)
 class Searcher:
     name: str
-    search: Callable[..., None]  # of an evaluator, a generator, a poll and any options
-    single_trainings: bool = False  # It chooses its replicates, so by default it sees half of all.
-    reads_budget: bool = False  # A run at a smaller budget is not the start of one at a larger.
+    search: Callable[..., None]  # It takes an evaluator, a generator, a poll and any options.
+    single_trainings: bool = False  # It chooses its own replicates, by default among half of all.
+    reads_budget: bool = False  # It plans by its budget, so each budget needs a run of its own.
     threads: bool = False  # It runs without the GIL.
     function: SearchFunction | None = None
     built_in: bool = True
-    designed_on: tuple[str, ...] = ()  # the tables by whose results its design was chosen
+    designed_on: tuple[str, ...] = ()  # Results on these tables guided its design.
     repeatable: bool = True  # Its name, options and seed fix its path, in every version.
     options: Options = field(default_factory=dict)
     ranges: Mapping[str, Range] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Searcher:
         return replace(self, options={**self.options, **checked})
 
     def taking(self, **ranges: Range) -> Self:
-        """A built-in searcher with these options. Their defaults stand in its own code."""
+        """Declare a built-in searcher's options. Their defaults are in the searcher's own code."""
         return replace(self, ranges=ranges)
 
 
@@ -63,7 +63,7 @@ def of_function(
     single_trainings: bool = False,
     reads_budget: bool = False,
 ) -> Searcher:
-    """A `function(evaluator, seed)` on the public interface."""
+    """The searcher that calls a `function(evaluator, seed)`."""
     search = partial(_run_function, function)
     return Searcher(name, search, single_trainings, reads_budget, function=function)
 
@@ -99,7 +99,7 @@ def _run_function(
 
 
 def _recommend_if_configuration(evaluator: Evaluator, returned: object) -> None:
-    """A function may also return something else, such as its optimiser's log."""
+    """A searcher's function may return its answer, or something else such as a log."""
     try:
         name = evaluator.name(returned)
     except InputError:

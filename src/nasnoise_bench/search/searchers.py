@@ -38,7 +38,7 @@ def optimize(
         algorithm: One of `ALGORITHMS`, a `function(evaluator, seed)`, or "FILE.py:FUNCTION".
             Text may end in options, as "evolution:population=50" does.
         seed: Fixes the search's path.
-        options: Those of the searcher. A function gets them as keyword arguments.
+        options: The searcher's options. A function gets them as keyword arguments.
 
     Examples:
         >>> from nasnoise_bench.evaluator import Evaluator
@@ -154,7 +154,7 @@ def run_all(
             raise
         finally:
             pool.shutdown(cancel_futures=True)
-    # Only now, so that no result depends on which live search ended first.
+    # Results are read last, so that none depends on which live search ended first.
     return tuple(search.result() for search in searches)
 
 

@@ -44,9 +44,9 @@ def locate_function(text: str) -> tuple[Path, str]:
 
 
 def load_searcher(text: str) -> Searcher:
-    """From FILE.py:FUNCTION, in this process. The file runs as a module, not as `__main__`."""
+    """Load FILE.py:FUNCTION in this process. The file runs as a module, not as `__main__`."""
     file, name = locate_function(text)
-    # For the modules beside it. Last, so that they hide no installed package.
+    # The file may import modules beside it. They come last, so that they hide no installed package.
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
     module = ModuleType(_module_name(file))
@@ -66,7 +66,7 @@ def load_searcher(text: str) -> Searcher:
 
 
 def _module_name(file: Path) -> str:
-    """Pickle finds the file's classes by this name. It must hide no other module."""
+    """The name by which pickle finds the file's classes. It must hide no other module."""
     is_free = file.stem.isidentifier() and file.stem not in sys.modules
     found = find_spec(file.stem) if is_free else None
     return file.stem if found and found.origin == str(file) else "_searcher_file"

@@ -86,8 +86,8 @@ class TableBenchmark(Benchmark):
             finished(run)
             store_record(self.live.table, Record.of(run, search.searcher))
 
-        # A search waits for its trainings, so it takes more searches than workers to keep those
-        # busy. A user's function may not be safe in threads.
+        # A search waits for its trainings, so keeping the workers busy takes more searches than
+        # workers. A user's function may not be safe in threads, and runs alone.
         side_by_side = len(searches) > 1 and all(search.searcher.built_in for search in searches)
         threads = 2 * self.live.count_workers() if side_by_side else 1
         return run_all(searches, threads, progress, record, self.live.interrupt)

@@ -1,4 +1,4 @@
-"""The fallback `train`."""
+"""The fallback `train`, which trains what a table lacks and stores it."""
 
 import threading
 import weakref
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LiveOptions:
-    """As `load` takes them."""
+    """The arguments of `load` that concern live training."""
 
     data: str | Path | None
     workers: int | None
@@ -33,10 +33,10 @@ class LiveOptions:
 
 
 class LiveTraining:
-    """Touches neither scans nor training libraries until something must be trained."""
+    """Trains missing rows. It loads no scans or training libraries until it needs them."""
 
     def __init__(self, table: Table, options: LiveOptions) -> None:
-        # It must see the rows that it stored before, also for a shipped table.
+        # Earlier live trainings of a shipped table are among the user's rows.
         self.table = replace(table, user_rows=True) if table.shipped else table
         self.options = options
         self._trainer: Trainer | None = None

@@ -51,6 +51,6 @@ def _what_works(scores: TableScores, arch: str, baseline: bool) -> list[str]:
 
 
 def _stored(scores: TableScores, archs: Sequence[str]) -> list[int]:
-    """The standard replicates that all of them have."""
+    """The standard replicates on which all of these configurations are stored."""
     oracles = (scores.oracle([Replicate.standard(r)]) for r in range(STANDARD_REPLICATES))
     return [r for r, o in enumerate(oracles) if not np.isnan(o.scores_of_names(list(archs))).any()]

@@ -1,4 +1,4 @@
-"""The architectures that nothing beats on both score and cost."""
+"""The configurations that nothing beats on both score and cost."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ COSTS = ("parameters", "flops", "seconds")
 
 
 def pareto_front(scores: TableScores, cost: str, replicates: Sequence[int]) -> tuple[str, ...]:
-    """Of the networks that have all these replicates, the cheapest first."""
+    """The front, cheapest first, among the networks that have all these replicates."""
     if cost not in COSTS:
         raise InputError(f"There is no cost {cost!r}. Choose one of: {', '.join(COSTS)}.")
     view = scores.standard
@@ -28,7 +28,7 @@ def pareto_front(scores: TableScores, cost: str, replicates: Sequence[int]) -> t
 
 
 def _undominated(scores: NDArray, costs: NDArray) -> list[int]:
-    """Points that are equal in both stay together."""
+    """The front's indices. Points that tie in both score and cost are kept or dropped together."""
     front: list[int] = []
     for index in np.lexsort((-scores, costs)).tolist():
         best = front[-1] if front else index

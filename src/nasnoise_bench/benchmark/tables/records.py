@@ -1,7 +1,7 @@
 """A table's record of its live searches, from which anyone can replay them without scans.
 
-A built-in searcher is run again, and must take the path that the record has the hash of. Any other
-searcher's path is stored whole, since a table must never run somebody's code.
+A repeatable searcher is run again, and its path must match the recorded hash. Any other searcher's
+path is stored whole, since a table must never run somebody's code.
 """
 
 import hashlib
@@ -61,7 +61,7 @@ class Record:
 
 
 def read_records(table: Table) -> list[Record]:
-    """Without the runs that a larger budget has continued."""
+    """The table's records. A run that was continued is listed only with its largest budget."""
     records = [Record(**row) for row in table.read_kind(RUNS).to_pylist()]
     longest: dict[Record, Record] = {}
     for record in sorted(records, key=lambda record: record.budget):
@@ -77,7 +77,7 @@ def store_record(table: Table, record: Record) -> None:
 
 
 def _path_of(run: Run) -> str:
-    """Each entry's configuration, replicates and epochs, and the answer before and after each."""
+    """The run as JSON: what each evaluation trained, and where the answer changed."""
     trajectory = run.trajectory
     answers = [trajectory.first_answer, *trajectory.best_archs]
     path = {

@@ -18,13 +18,13 @@ from nasnoise_bench.store.standard import StandardView
 from nasnoise_bench.training.baselines import BUILT_IN
 
 _COLUMNS = ("dice", "test_dice", "seconds", "parameters", "flops", "curve")
-_MOST_DESCRIPTIONS = 100_000  # that are kept, at about 1 kB each
+_MOST_DESCRIPTIONS = 100_000  # Each cached description takes about 1 kB.
 
 
 class TableScores:
     """The rows that the table had when this was made, and those trained through it since.
 
-    A training's number is its place in `standard`, or after those its place among the added rows.
+    Trainings are numbered in order: first the rows of `standard`, and then the added rows.
     """
 
     def __init__(self, table: Table) -> None:
@@ -37,7 +37,6 @@ class TableScores:
         self._stored = len(view.places)
         self._added: list[Row] = []
         self._adding = threading.Lock()
-        # Of a configuration or a baseline, by its own name.
         self.describe = lru_cache(_MOST_DESCRIPTIONS)(self._describe)
         self._hash: str | None = None
 
@@ -45,9 +44,9 @@ class TableScores:
         return _search.TableOracle(self._index, [replicate.number for replicate in replicates])
 
     def add(self, row: Row) -> bool:
-        """Take in a row that is already stored. False if it was here before."""
+        """Take in a row that is already on disk. Returns whether it is new here."""
         with self._adding:
-            self._added.append(row)  # First, since other threads may look it up at once.
+            self._added.append(row)  # Other threads may look it up as soon as it is indexed.
             if is_new := self._index.put(row.arch, row.replicate.number, row.dice, row.seconds):
                 self._hash = None
             else:
@@ -85,7 +84,7 @@ class TableScores:
         return len(self.standard.rows["arch"].unique())
 
     def is_baseline(self, name: str) -> bool:
-        """Whether it is built in or marked in the table, with or without rows."""
+        """Whether it names a built-in baseline or one of the table's. It need have no rows."""
         return name in BUILT_IN or name in self._baselines
 
     @cached_property

@@ -36,7 +36,7 @@ def _search(
     folds_in_turn: Iterable[Sequence[int]],
     bar_of: Callable[[list[float]], float],
 ) -> None:
-    """The incumbent has the best mean among those that finished. Its scores set the bar."""
+    """The incumbent is the best configuration that finished its folds. Its scores set the bar."""
     best = bar = -math.inf
     for genotype, folds in zip(Draws(evaluator, seed).newcomers(), folds_in_turn, strict=False):
         scores = []
@@ -54,7 +54,7 @@ def _folds(evaluator: Evaluator, repeats: int) -> list[int]:
 
 
 def _partitions(evaluator: Evaluator) -> list[Sequence[int]]:
-    """The replicates of each partition that the run sees whole, or else its first five."""
+    """The replicates of each partition that the run sees whole, or else the run's first five."""
     groups: dict[int, list[int]] = {}
     for replicate in evaluator.replicates:
         groups.setdefault(replicate // FOLDS, []).append(replicate)

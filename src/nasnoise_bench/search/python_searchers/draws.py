@@ -15,7 +15,7 @@ _PATIENCE = 20
 class Draws:
     def __init__(self, evaluator: Evaluator, seed: int) -> None:
         self._evaluator, self._random = evaluator, random.Random(seed)
-        self._seen: set[str | None] = {None}  # None names what imported results lack.
+        self._seen: set[str | None] = {None}  # A point outside the space is named None.
 
     def below(self, count: int) -> int:
         # Only `random()` is promised to give the same sequence in every version of Python.
@@ -28,7 +28,7 @@ class Draws:
         return replicates[first:] + replicates[:first]
 
     def note(self, genotype: Genotype) -> bool:
-        """Counts it as seen, and says whether it is a new member of the space."""
+        """Mark the genotype as seen. Returns whether it is a new member of the space."""
         known = len(self._seen)
         self._seen.add(self._evaluator.name(genotype))
         return len(self._seen) > known

@@ -6,7 +6,7 @@ from collections import deque
 from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.search.python_searchers.draws import Draws, Genotype, fitness
 
-PATIENCE = 20  # children in a row that are not new
+PATIENCE = 20  # After this many known children in a row, a random newcomer joins.
 
 
 def evolution(evaluator: Evaluator, seed: int, population: int = 20, tournament: int = 5) -> None:

@@ -26,13 +26,13 @@ def hyperband(evaluator: Evaluator, seed: int, min_epochs: int = 1) -> None:
         for count, epochs in bracket:
             stopped += left[count:]
             left = sorted(left[:count], key=lambda genotype: -score(genotype, epochs))
-    # The whole space has started, so nothing is saved by leaving trainings unfinished.
+    # No new configuration is left, so the rest of the budget finishes the stopped trainings.
     for genotype in stopped:
         score(genotype, whole)
 
 
 def brackets(checkpoints: Sequence[int]) -> list[list[tuple[int, int]]]:
-    """The architectures and epochs of each rung. The count falls as the epochs rise."""
+    """For each bracket, the number of configurations and the epochs of each rung."""
     found = []
     for first, start in enumerate(checkpoints):
         rungs = checkpoints[first:]

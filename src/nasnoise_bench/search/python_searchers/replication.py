@@ -1,4 +1,4 @@
-"""Two simple ways to give the better architectures more replicates."""
+"""Two simple ways to give the better configurations more replicates."""
 
 import math
 from bisect import bisect
@@ -12,11 +12,11 @@ from nasnoise_bench.evaluator.evaluator import ledger_of
 from nasnoise_bench.replicates import MAX_BUDGET
 from nasnoise_bench.search.python_searchers.draws import Draws, Genotype, fitness
 
-LEAST_ENTRANTS = 8  # of halving: fewer may all be poor, and repeating them would tell nothing
+LEAST_ENTRANTS = 8  # If `halving` started with fewer, all of them might be poor.
 
 
 def halving(evaluator: Evaluator, seed: int, factor: int = 2) -> None:
-    """Successive halving of random architectures: the best one in `factor` goes on, with
+    """Successive halving of random configurations: the best one in `factor` goes on, with
     `factor` times the replicates. As many start as the budget pays for."""
     draws = Draws(evaluator, seed)
     replicates, budget = draws.replicates(), _left(evaluator)
@@ -31,22 +31,23 @@ def halving(evaluator: Evaluator, seed: int, factor: int = 2) -> None:
 
 
 def rungs(entrants: int, replicates: int, factor: int) -> list[tuple[int, int]]:
-    """The architectures and replicates of each round. A round needs two, unless it is the first."""
+    """How many configurations and replicates each round has. Only the first may have just one
+    configuration."""
     depths = [*(factor**k for k in range(replicates) if factor**k < replicates), replicates]
     rounds = [(-(-entrants // factor**k), depth) for k, depth in enumerate(depths)]
     return rounds[:1] + [(count, depth) for count, depth in rounds[1:] if count > 1]
 
 
 def recheck(evaluator: Evaluator, seed: int, finalists: int = 10, share: float = 0.5) -> None:
-    """TPE searches on one replicate, and stops in time to give its best `finalists` the
-    others, or as many of them as `share` of the budget pays for."""
+    """TPE searches on one replicate. Its best `finalists` are then trained on the other
+    replicates, or on as many as `share` of the budget pays for."""
     draws = Draws(evaluator, seed)
     replicates, budget = draws.replicates(), _left(evaluator)
     further = min(len(replicates) - 1, int(budget * share) // finalists)
     scores = _search(evaluator, draws, replicates[0], finalists * further)
     ranking = sorted(scores, key=lambda genotype: -scores[genotype])
     ranking[:finalists] = _rank(evaluator, ranking[:finalists], replicates[: 1 + further])
-    _rank(evaluator, ranking, replicates)  # with what a small space has left of the budget
+    _rank(evaluator, ranking, replicates)  # A small space may have left some of the budget.
 
 
 class _SearchOver(Exception):
@@ -56,12 +57,12 @@ class _SearchOver(Exception):
 def _search(
     evaluator: Evaluator, draws: Draws, replicate: int, reserve: int
 ) -> dict[Genotype, float]:
-    """The fitness on one replicate of each architecture that TPE visits."""
+    """The fitness on one replicate of each configuration that TPE visits."""
     newcomers = draws.newcomers()
     scores: dict[Genotype, float] = {}
 
     def score(proposal: Genotype) -> float:
-        # What imported results lack gives way to a random member, or sparse ones would stall it.
+        # A random member replaces a proposal outside the space, or sparse results would stall TPE.
         is_new = draws.note(proposal)
         genotype = proposal if evaluator.name(proposal) is not None else next(newcomers, None)
         if genotype is None or _left(evaluator) <= reserve:
@@ -80,7 +81,7 @@ def _search(
 def _rank(
     evaluator: Evaluator, genotypes: Iterable[Genotype], replicates: Sequence[int]
 ) -> list[Genotype]:
-    """Best first, by their means on these replicates. The best so far is the answer meanwhile."""
+    """Sort by the mean on these replicates, best first. The best so far is recommended."""
     means: dict[Genotype, float] = {}
     best = -math.inf
     for genotype in genotypes:
