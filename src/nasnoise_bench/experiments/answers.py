@@ -20,15 +20,15 @@ _HIDDEN_REPLICATES = np.add.outer(FOLDS * HIDDEN_PARTITIONS, range(FOLDS))
 
 
 def answer_rows(runs: Sequence[Run], budgets: Iterable[int]) -> pd.DataFrame:
-    """`answer_frame` of one searcher's runs, with how many configurations each had seen by then,
-    whether any of its trainings was simulated, whether it stalled, and its overtuning."""
+    """The `answer_frame` of one searcher's runs, with further columns: how many configurations a
+    run had seen, whether any training was simulated, whether it stalled, and its overtuning."""
     rows = answer_frame(runs, sorted(budgets))
     places = {(run.seed, run.run): place for place, run in enumerate(runs)}
     owners = np.array([places[key] for key in zip(rows["seed"], rows["run"], strict=True)], int)
     own = [runs[place] for place in owners]
     paid = zip(own, rows["evaluations"], strict=True)
     return rows.assign(
-        landscape=rows["replicate"] // FOLDS,  # also where the hidden scores are not yet stored
+        landscape=rows["replicate"] // FOLDS,  # This holds even before hidden scores are stored.
         architectures=[float(len(set(run.trajectory.archs[:count]))) for run, count in paid],
         simulated=[bool(run.sources["surrogate"]) for run in own],
         stalled=[run.stalled for run in own],
@@ -37,7 +37,8 @@ def answer_rows(runs: Sequence[Run], budgets: Iterable[int]) -> pd.DataFrame:
 
 
 def _overtuning(runs: Sequence[Run], evaluations: Iterable[int]) -> NDArray:
-    """Each run's overtuning on test subjects after its evaluations. NaN unless all are scored.
+    """Each run's overtuning on test subjects after its evaluations. All are NaN if any answer
+    lacks a test score.
 
     Only the first, the best and the last answer matter, so repeats of an answer are left out.
     """
@@ -79,7 +80,7 @@ class HiddenScores:
         return self.scores[name][places]
 
     def added_to(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The held-out columns of `answer_frame`, for rows that have `arch` and `landscape`."""
+        """Add the held-out columns of `answer_frame` to rows that have `arch` and `landscape`."""
         columns: dict[str, NDArray] = {}
         for name in self.scores:
             values = self.of(rows["arch"], name)[np.arange(len(rows)), rows["landscape"]]

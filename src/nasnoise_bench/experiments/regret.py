@@ -14,14 +14,14 @@ FIRST_FOLDS = range(0, FOLDS * STANDARD_PARTITIONS, FOLDS)
 
 
 def partition_scores(bench: Benchmark, archs: tuple[str, ...]) -> NDArray:
-    """The stored cross-validations, of shape (configurations, partitions). NaN where not whole."""
+    """The stored cv scores, of shape (configurations, partitions). NaN where a fold is missing."""
     return np.array([bench.query_many(archs, "cv", first) for first in FIRST_FOLDS]).T
 
 
 def best_hidden_scores(runs: pd.DataFrame, whole_space: NDArray | None) -> pd.DataFrame:
-    """By landscape, what its best configuration scores on each hidden partition.
+    """What the best configuration of each landscape scores on each hidden partition.
 
-    That is the best of `whole_space`, from `partition_scores`, or else the best that a run found.
+    `whole_space` comes from `partition_scores`. Without it, the best answer of any run counts.
     """
     parts = parts_of("independent_score")
     if whole_space is None:
@@ -34,7 +34,7 @@ def best_hidden_scores(runs: pd.DataFrame, whole_space: NDArray | None) -> pd.Da
 
 
 def with_regret(runs: pd.DataFrame, best: pd.DataFrame, scale: float = 1) -> pd.DataFrame:
-    """`raw_regret` in Dice; and `regret`, with its part on each partition, in units of `scale`."""
+    """Add `raw_regret` in Dice, and `regret` and its parts by partition in units of `scale`."""
     short = best.loc[runs["landscape"]].to_numpy() - runs[best.columns].to_numpy()
     parts = dict(zip(parts_of("regret"), short.T / scale, strict=True))
     return runs.assign(raw_regret=short.mean(axis=1), regret=short.mean(axis=1) / scale, **parts)

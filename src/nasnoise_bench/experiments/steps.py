@@ -21,7 +21,7 @@ STEP_FOLDER = "steps"
 
 
 class DamagedStep(InputError):
-    """A stored step fails its checksum. A study stops at this error, and skips no step for it."""
+    """A stored step cannot be trusted. This stops a study, where other errors only skip a step."""
 
     def __init__(self, file: Path, cause: str = "is damaged") -> None:
         super().__init__(f"{file} {cause}. Delete it, and run the same command again.")
@@ -32,7 +32,7 @@ class Step:
     bench: TableBenchmark
     searcher: Searcher
     setup: str
-    budgets: tuple[int, ...]  # It runs at the last, and answers for all.
+    budgets: tuple[int, ...]  # The runs have the last budget, and their answers are read at each.
     runs: int
     seed: int
     fallback: str | None = None
@@ -42,7 +42,7 @@ class Step:
         return self.runs * self.budgets[-1]
 
     def by_budget(self) -> Iterator["Step"]:
-        """A searcher that plans by its budget runs anew at each. Any other needs only this step."""
+        """One step for each budget if the searcher plans by its budget, and else only this step."""
         groups = [(b,) for b in self.budgets] if self.searcher.reads_budget else [self.budgets]
         return (replace(self, budgets=group) for group in groups)
 
@@ -71,8 +71,8 @@ class Step:
 class StepStore:
     """Keeps each finished step as a file. Without a folder it stores nothing.
 
-    A file is named by its owner, by all else that its rows depend on, and by the hash of its bytes.
-    `owner` tells users' searchers apart, since nothing can show whether their code has changed.
+    A file's name joins three hashes: of its owner, of the step's settings, and of its bytes.
+    `owner` names a user's searcher. Nothing shows whether its code changed, hence `forget`.
     """
 
     def __init__(self, folder: Path | None) -> None:

@@ -47,10 +47,10 @@ class Leaderboard(Standings):
         searchers: By name, each one's `algorithm`, `setup`, `options` and `file`.
         own: The names of your own searchers.
         reference: The name of the row `transfer`. None unless several tasks share a space.
-        best_constant: The `arch` and `regret` of the configuration that is best on all of those.
-        suite: None if the tasks were named.
-        new_runs: The runs of each searcher that is neither shipped nor recorded.
-        seed: That of the searchers.
+        best_constant: The `arch` and `regret` of the best single configuration over those tasks.
+        suite: The suite's name, or None if the tasks were named.
+        new_runs: The number of runs of each searcher that is neither shipped nor recorded.
+        seed: The searchers' seed.
         notes: What was reused or left out, and whose runs were ended early.
     """
 
@@ -66,7 +66,7 @@ class Leaderboard(Standings):
 
         Args:
             folder: An earlier leaderboard there is replaced, and no other file.
-            searchers: Those that the plots show, as for `plot` and `plot_ranks`.
+            searchers: The searchers that the plots show, as for `plot` and `plot_ranks`.
         """
         from nasnoise_bench.leaderboards.page import leaderboard_page  # Drawing is slow to import.
 
@@ -91,7 +91,7 @@ class Leaderboard(Standings):
         Args:
             ax: A matplotlib axis.
             task: One task's name. By default "all", or else the first task.
-            searchers: By default your own and the best few.
+            searchers: The searchers to draw. By default your own and the best few.
         """
         from nasnoise_bench.leaderboards.plots import plot_regret
 
@@ -108,9 +108,9 @@ class Leaderboard(Standings):
 
         Args:
             ax: A matplotlib axis.
-            task: "all", or a task that is no part of it. By default the first of those.
-            searchers: By default all.
-            budget: By default the largest.
+            task: "all", or a task that is not pooled in "all". By default the first of these.
+            searchers: The searchers to draw. By default all.
+            budget: One of the leaderboard's budgets. By default the largest.
         """
         from nasnoise_bench.leaderboards.plots import plot_ranks
 
@@ -152,14 +152,14 @@ class Leaderboard(Standings):
 
 
 def check_output(folder: Path) -> None:
-    """Refuse what `save` would, before the searches."""
+    """Refuse a folder that `save` would refuse, before the searches begin."""
     writing.check_folder(folder, INFO_FILE, parts := _parts(folder), _is_info)
     for name in {f"ranks.{kind}" for kind in _KINDS}.difference(parts):
         writing.check_file(folder / name, lambda _: False)
 
 
 def _parts(folder: Path) -> list[str]:
-    """What a leaderboard replaces. A plot of a task only if the earlier leaderboard wrote it."""
+    """The files that `save` replaces. Most plots count only if leaderboard.json lists them."""
     plots, info = [f"regret.{kind}" for kind in _KINDS], folder / INFO_FILE
     if info.is_file() and _is_info(info):
         earlier = json.loads(info.read_bytes())

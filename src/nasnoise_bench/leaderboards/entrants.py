@@ -24,7 +24,7 @@ Specs = Mapping[str, Spec] | Iterable[Spec] | Spec
 
 @dataclass(frozen=True)
 class Origin:
-    """What repeats a searcher's runs. `file` is None for a built-in one, or where it is unknown."""
+    """What it takes to repeat a searcher's runs. `file` is None if it is built in or unknown."""
 
     algorithm: str
     setup: str
@@ -60,7 +60,7 @@ class Entrant:
 
 
 def entrants_of(specs: Specs, built_in: bool | None) -> list[Entrant]:
-    """The built-in searchers join where `built_in` says so, or by default unless one is named."""
+    """The built-in searchers join if `built_in` is true, or by default if none of them is named."""
     if isinstance(specs, Mapping):
         entrants = [replace(_entrant(spec), name=name) for name, spec in specs.items()]
     else:
@@ -102,7 +102,7 @@ def _entrant(spec: Spec) -> Entrant:
 
 
 def _named_apart(specs: list[Spec]) -> list[Entrant]:
-    """Functions of one name, from several files, go by their file too."""
+    """Entrants that would share a name are named by their whole text, which includes the file."""
     entrants = list(map(_entrant, specs))
     names = [entrant.name for entrant in entrants]
     return [

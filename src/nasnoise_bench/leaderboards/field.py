@@ -1,4 +1,4 @@
-"""The field of a leaderboard: whose runs it has on each task, and making those that it lacks."""
+"""Gathering each searcher's runs on each task: shipped, recorded, stored or newly made."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ class _Turn:
 
 
 class Field:
-    """`origins` has every searcher by name, in the order in which they were given."""
+    """The searchers of a leaderboard. `origins` has each by name, in the order given."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Field:
             if entrant.built_in and (found := self._shipped_on_all(entrant, current, runs))
         }
         joined = [entrant.name for entrant in entrants if not entrant.asked_for]
-        # Where the tables ship runs, the time that this saves goes into more runs of the rest.
+        # Shipped runs save time, which goes into more runs of the other searchers.
         ships = all(current.get(task) for task in budgets)
         has_own = not all(entrant.built_in for entrant in entrants)
         covered = ships and (has_own or self._shipped) and self._shipped.keys() >= {*joined}
@@ -86,7 +86,7 @@ class Field:
         for entrant in [e for e in self.entrants if lacking[e.name]][1:]:
             check_loads(entrant.searcher)
         for entrant in self.entrants:
-            left_out: set[str | None] = set()  # the bases of tasks that it cannot run on
+            left_out: set[str | None] = set()  # the `basis` of each task that it failed on
             owner, is_first = self._owner(entrant), True
             on_tables = all(turn.task.basis != TRAIN for turn in lacking[entrant.name])
             with started(entrant.searcher, min(workers, self.runs) if on_tables else 1) as searcher:
@@ -197,7 +197,7 @@ class Field:
                     self._add(name, task, rows[rows["budget"].isin(budgets)], SHIPPED)
 
     def _add_recorded(self, task: OpenTask) -> None:
-        """An entrant's own records are left out, since it runs anew."""
+        """Add the table's recorded searchers, except the entrants, which run anew."""
         entered = {self.origins[entrant.name].label for entrant in self.entrants}
         landscapes, apart = range(min(self.runs, STANDARD_PARTITIONS)), []
         for origin, rows in recorded_answers(task, self.budgets[task], landscapes):
@@ -233,7 +233,7 @@ class Field:
 
 
 def _check_answered(name: str, turn: _Turn, rows: pd.DataFrame) -> None:
-    """Every run must answer, since a mean over only some could not be compared with others."""
+    """Every run must answer, since a mean over only some runs is not comparable."""
     for budget in turn.step.budgets:
         if (rows["budget"] == budget).sum() < turn.step.runs:
             raise InputError(

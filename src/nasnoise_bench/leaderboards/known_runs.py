@@ -41,7 +41,7 @@ _CHECKED_RUNS, _CHECKED_TRAININGS = 2, 100
 
 @dataclass(frozen=True)
 class ShippedRuns:
-    """Runs 0 to `runs` - 1 of one searcher. `seed` is the task's own.
+    """Runs 0 to `runs` - 1 of one searcher. `seed` is what `OpenTask.seed` gave.
 
     `library` names the package and version behind another project's optimiser.
     """
@@ -57,7 +57,7 @@ class ShippedRuns:
     library: str | None
 
     def rows(self, task: OpenTask, budgets: Collection[int], runs: int) -> pd.DataFrame:
-        """As `Step.run` gives them, for the first `runs` runs."""
+        """The answers of the first `runs` runs, in the form that `Step.run` gives."""
         try:
             rows = pq.read_table(_opened(self.path), page_checksum_verification=True).to_pandas()
             if len(rows) != self.runs * len(self.budgets):
@@ -71,7 +71,7 @@ class ShippedRuns:
             raise _damaged(self.path) from None
 
     def repeat(self, searcher: Searcher, task: OpenTask, budget: int | None = None) -> bool:
-        """Whether the searcher repeats the first runs. By default only their start, to be quick."""
+        """Whether the searcher repeats its first runs. A small default budget keeps this quick."""
         small = [budget for budget in self.budgets if budget <= _CHECKED_TRAININGS]
         budget = budget or max(small, default=self.budgets[0])
         count = min(_CHECKED_RUNS, self.runs)
@@ -86,7 +86,7 @@ class ShippedRuns:
 
 
 def shipped_runs(task: OpenTask) -> list[ShippedRuns]:
-    """All of them. The caller must pass over those whose content hash is not the table's."""
+    """All of the table's shipped runs. The caller must skip any with an outdated content hash."""
     files = sorted((task.bench.table.folder / FOLDER).glob("*.parquet"))
     return list(map(_read_header, files)) if task.basis == TABLE else []
 
@@ -160,7 +160,7 @@ def recorded_answers(
 ) -> Iterator[tuple[Origin, pd.DataFrame]]:
     """Each recorded searcher's answers that can stand beside new runs on these landscapes.
 
-    At a budget, the table must hold the independent score of each answer, on every landscape.
+    A budget is kept only if every landscape has an answer, and all have independent scores.
     """
     groups = defaultdict(list)
     records = read_records(task.bench.table)
@@ -171,7 +171,7 @@ def recorded_answers(
     for origin, parts in groups.items():
         rows = pd.concat(parts, ignore_index=True)
         rows = rows[rows["landscape"].isin(landscapes)]
-        # The same run, recorded twice with other paths, is of two versions of a user's code.
+        # A run that is recorded with two different paths comes from two versions of a user's code.
         unclear = rows.duplicated(["seed", "run", "replicate", "budget"])
         unusable = (unclear | rows["independent_score"].isna()).groupby(rows["budget"])
         covered = rows.groupby("budget")["landscape"].transform("nunique") == len(landscapes)

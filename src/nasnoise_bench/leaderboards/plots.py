@@ -18,7 +18,7 @@ from nasnoise_bench.report.plots.search import dress_budgets
 _WIDTH = 5.5  # inches: the text of a one-column paper
 _LINES, _LEAST_RIVALS, _MOST_BANDS, _MOST_TICKS = 5, 3, 2, 8
 _COLOURS = style.RED, style.BLUE, style.GREEN, style.PINK, style.ORANGE, style.SKY, style.INK
-_MARKERS = "os^Dv<"  # One fewer than the colours, so that the first 42 pairs of them differ.
+_MARKERS = "os^Dv<"  # Six markers and seven colours cycle through 42 different looks.
 
 
 class _ChartDrawnOnce(Chart):
@@ -51,7 +51,7 @@ def ranks_chart(view: View, name: str, chosen: Sequence[str]) -> Chart:
 
 
 def plot_regret(ax: Axes, view: View, chosen: Sequence[str] = ()) -> None:
-    """The user's searchers, or else the first, are drawn heavier and with a band."""
+    """The user's searchers, or else the first searcher, are drawn heavier and with a band."""
     names = _plotted(view, chosen)
     stressed = [name for name in names if name in view.own] or names[:1]
     entries: list[tuple[Artist, str]] = []
@@ -148,14 +148,14 @@ def undecided_groups(view: View, budget: int, names: Sequence[str]) -> list[tupl
 
 
 def _ranks(view: View, budget: int, chosen: Sequence[str]) -> dict[str, float]:
-    """Best first. By default, of every searcher that has the budget."""
+    """The mean ranks at the budget, best first: of the chosen searchers, or else of all."""
     rows = view.rows[(view.rows["budget"] == budget) & (view.rows["searcher"] != view.reference)]
     ranks = rows.set_index("searcher")["rank"].sort_values(kind="stable")
     return (ranks[ranks.index.isin(chosen)] if ranks.index.isin(chosen).any() else ranks).to_dict()
 
 
 def _plotted(view: View, chosen: Sequence[str]) -> list[str]:
-    """By default the user's searchers and the best few others."""
+    """The searchers to draw: the chosen ones, or else the user's and the best few others."""
     if present := [name for name in chosen if name in view.names]:
         return present
     rivals = [name for name in view.mean_ranks.index if name not in view.own]

@@ -14,7 +14,7 @@ from nasnoise_bench.experiments.answers import HiddenScores
 from nasnoise_bench.leaderboards.tasks import SURROGATE, TABLE, OpenTask
 from nasnoise_bench.store.standard import StandardView
 
-_SAMPLED = 500  # configurations behind the median of a surrogate's space
+_SAMPLED = 500  # The median of a surrogate's space is taken over this many configurations.
 _LEAST_SCALE = 1e-9
 _TEST_REGRET = ["test_regret", *parts_of("test_regret")]
 
@@ -23,7 +23,7 @@ _TEST_REGRET = ["test_regret", *parts_of("test_regret")]
 class Task:
     """`scale` is the Dice between the best configuration and the median one: a regret of 1.
 
-    `floor` is the regret of the best mean over all visible replicates of the whole space.
+    `floor` is the regret that is left after training every configuration on all visible replicates.
     `transfer` is the configuration that is best on the other tasks.
     """
 
@@ -41,7 +41,7 @@ class Task:
 def scored(
     task: OpenTask, runs: pd.DataFrame, budgets: Sequence[int], transfer: str | None
 ) -> tuple[Task, pd.DataFrame]:
-    """The runs with `regret`, `raw_regret` and `test_regret`."""
+    """The task's description, and its runs with `regret`, `raw_regret` and `test_regret` added."""
     assert task.basis
     measure = {TABLE: _of_table, SURROGATE: _of_surrogate}.get(task.basis, _of_live_table)
     best, scale, floor = measure(task, runs)
@@ -67,8 +67,8 @@ class Constant:
 
 
 def constants(tasks: Sequence[OpenTask]) -> tuple[dict[OpenTask, str], Constant | None]:
-    """For each whole table, the configuration with the least mean regret on the other ones; and
-    the best on all of them. There are none unless several such tables share a space."""
+    """For each exhaustive task, the configuration with the least mean regret on the others; and
+    the best configuration on all. Both are empty unless several such tasks share a space."""
     whole = [task for task in tasks if task.basis == TABLE]
     if len(whole) < 2 or len({task.bench.space.architectures for task in whole}) > 1:
         return {}, None
@@ -114,9 +114,9 @@ def _of_surrogate(task: OpenTask, runs: pd.DataFrame) -> tuple[pd.DataFrame, flo
 
 
 def _of_live_table(task: OpenTask, runs: pd.DataFrame) -> tuple[pd.DataFrame, float, None]:
-    """The best of all that are stored on a landscape's hidden replicates, the answers among them.
+    """The best is chosen among all configurations that have a landscape's hidden replicates.
 
-    The median is that of the stored means of the uniform sample, or else of all configurations.
+    The median is taken over the table's uniform sample, or else over all stored configurations.
     """
     table = task.bench.live.table
     view = StandardView.read(table, ["dice", "test_dice"])

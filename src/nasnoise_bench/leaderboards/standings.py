@@ -49,7 +49,7 @@ class Standings:
 def standings(
     field: Field, answers: Mapping[OpenTask, pd.DataFrame], suite: str | None, notes: Sequence[str]
 ) -> Standings:
-    """Whole tables are pooled as "all", and tested there. Any other task stands alone."""
+    """Exhaustive tasks are pooled as "all", and tested there. Any other task is tested alone."""
     transfers, best_constant = constants(list(answers))
     reference = TRANSFER + " (reference)" * (TRANSFER in field.origins)
     names = [*field.origins, reference]
@@ -100,7 +100,7 @@ def standings(
 
 
 def paired_tests(rows: pd.DataFrame, own: Sequence[str]) -> list[dict]:
-    """Every pair at each budget. `p` is corrected within its budget, `p_all_budgets` over all."""
+    """Test each pair at each budget. `p` is corrected within a budget, `p_all_budgets` over all."""
     tests = list[dict]()
     for budget, at_budget in rows.groupby("budget"):
         regrets, first = _landscape_means(at_budget, "regret"), len(tests)
@@ -132,7 +132,7 @@ def _add_corrected(name: str, tests: Sequence[dict], own: Sequence[str]) -> None
 def _figures(rows: pd.DataFrame, ranked: pd.Index) -> Iterator[dict]:
     """Each searcher's figures at one budget.
 
-    One that is not among the `ranked` gets the place that it would take, and moves no other.
+    A searcher that is not in `ranked` gets the rank that it would take, and changes no other rank.
     """
     means = {score: _landscape_means(rows, score) for score in ESTIMATES}
     regrets = pd.DataFrame(
@@ -173,7 +173,7 @@ def _landscape_means(rows: pd.DataFrame, score: str) -> Means:
 
 
 def _identical(rows: pd.DataFrame) -> dict[str, list[str]]:
-    """For each searcher, those that gave the same answer in every run that both made."""
+    """For each searcher, the others that gave the same answer in every run that both made."""
     rows = rows.dropna(subset="run")
     runs = rows.groupby(["task", "seed", "run", "landscape"]).ngroup()
     searchers, names = pd.factorize(rows["searcher"])

@@ -19,7 +19,7 @@ from nasnoise_bench.store import shipped_names
 from nasnoise_bench.store.known_scans import recall_scans
 
 ALL = "all"
-# Where a task's scores come from. Only the tasks of whole tables are pooled as "all".
+# Where a task's scores come from. Only exhaustive tables are pooled as "all".
 TABLE, SURROGATE, TRAIN = "table", "surrogate", "train"
 
 _DATASETS = "breast", "hippocampus", "nuclei", "prostate"
@@ -39,7 +39,7 @@ Source = str | Path | Benchmark
 
 
 class OpenTask:
-    """`basis` is None for an unfinished table that nothing can answer for."""
+    """A table opened as a task. `basis` is None if it is unfinished and has no fallback."""
 
     def __init__(self, source: Source, fallback: str | None = None) -> None:
         bench = source if isinstance(source, Benchmark) else load(source)
@@ -68,7 +68,7 @@ class OpenTask:
         return HiddenScores(self.bench.standard)
 
     def seed(self, seed: int) -> int:
-        """Tasks of one space would otherwise share their random draws, and so their errors.
+        """The task's own seed. With one seed, tasks of one space would share draws and errors.
 
         Live runs keep the seed: they add rows, which changes the hash, and must repeat to resume.
         """
@@ -134,7 +134,7 @@ def open_suite(suite: str | None, fallback: str | None) -> tuple[str, list[OpenT
 def with_scans(
     tasks: Sequence[OpenTask], folders: Sequence[str | Path], workers: int | None
 ) -> tuple[list[OpenTask], list[str]]:
-    """Gives each live task the folder that holds its scans. Also returns why some task has none."""
+    """Gives each live task the folder that holds its scans. Also returns why any is left out."""
     kept, causes = [], []
     several = sum(task.basis == TRAIN for task in tasks) > 1 or len(folders) > 1
     for task in tasks:

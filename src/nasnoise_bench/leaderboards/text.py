@@ -47,7 +47,7 @@ _LATEX = str.maketrans(
 
 @dataclass(frozen=True)
 class TextTable:
-    """`lines` begins with the header. Its last `references` lines are no searcher's."""
+    """`lines` begins with the header. Its last `references` lines are references, not searchers."""
 
     caption: str
     lines: list[list[str]]
@@ -93,7 +93,7 @@ def regret_table(view: View) -> TextTable:
 
 
 def tables_on_test_subjects(view: View) -> Iterator[TextTable]:
-    """The regret there, and then overtuning, where the tasks have the test scores for them."""
+    """A table of regret and a table of overtuning, each if the tasks have its test scores."""
     if view.rows["test_regret"].notna().any():
         caption = (
             f"Regret on the test subjects of {view.subject}, by budget in trainings, with its 95% "
@@ -141,7 +141,7 @@ def lead_tables(view: View) -> Iterator[TextTable]:
 
 
 def tested(view: View) -> Sequence[str]:
-    """The user's searchers, or else the best."""
+    """The searchers whose tests are shown: the user's, or else the best one."""
     if view.tests.empty:
         return ()
     return view.own[:MOST_TESTED] or [view.mean_ranks.index[0]]
@@ -174,7 +174,7 @@ def findings(view: View) -> Iterator[str]:
 
 
 def _rivals(view: View, leads: pd.DataFrame, p: str) -> list[str]:
-    """Those with a test in which that p-value is significant, best first."""
+    """The rivals for which the column `p` is significant in any of these tests, best first."""
     found = set(leads.loc[leads[p] < LEVEL, "rival"])
     return [rival for rival in view.names if rival in found]
 
@@ -192,7 +192,7 @@ def provenance(board: Standings) -> str:
 
 
 def stands_alone(view: View) -> bool:
-    """Whether it has tests and tables of its own. An exhaustive task has them only in "all"."""
+    """Whether the view has tests of its own. An exhaustive task is tested only within "all"."""
     return view.name == ALL or view.basis != TABLE
 
 

@@ -1,4 +1,4 @@
-"""One table of a leaderboard: a task, or the mean of the whole tables. Each output shows these."""
+"""The parts of a leaderboard that each output shows: a task, or the mean of exhaustive tasks."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from nasnoise_bench.leaderboards.tasks import ALL, SURROGATE, TABLE, TRAIN
 FLOOR = "floor"
 LEVEL = 2 * TAIL
 
-Choice = str | Sequence[str] | None  # of searchers, for a plot
+Choice = str | Sequence[str] | None  # the names of the searchers to plot
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,17 +54,17 @@ class View:
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
-        """Over landscapes and budgets, best first, of the searchers that have every budget."""
+        """The mean rank of each searcher that has every budget, best first."""
         ranks = self.rows[self.rows["searcher"] != self.reference].groupby("searcher")["rank"]
         return ranks.mean()[ranks.size() == len(self.budgets)].sort_values(kind="stable")
 
     @property
     def names(self) -> list[str]:
-        """Best first, then the searchers that lack some budget, and then the reference."""
+        """The ranked searchers, best first; then any that lack a budget; then the reference."""
         return list(dict.fromkeys([*self.mean_ranks.index, *self.rows["searcher"]]))
 
     def leads(self, searcher: str) -> pd.DataFrame:
-        """Its tests against each `rival`, turned so that a positive `advantage` favours it."""
+        """The searcher's tests against each `rival`, whom a positive `advantage` puts behind."""
         ours, theirs = (self.tests[self.tests[side] == searcher] for side in "ab")
         turned = theirs.assign(
             rival=theirs["a"],
@@ -87,7 +87,7 @@ def view_of(board: Standings, task: str | None = None) -> View:
 
 
 def views(board: Standings) -> list[View]:
-    """A single whole table is shown once, as "all"."""
+    """The views to show. A single exhaustive task is shown only once, as "all"."""
     whole = [task.name for task in board.tasks if task.basis == TABLE]
     return [view_of(board, name) for name in board.rows["task"].unique() if [name] != whole]
 

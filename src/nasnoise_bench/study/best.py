@@ -1,4 +1,4 @@
-"""The best architectures, beside the baselines."""
+"""The best configurations, beside the baselines."""
 
 import pandas as pd
 
@@ -7,13 +7,13 @@ from nasnoise_bench.study.figures import mean_of, named
 from nasnoise_bench.study.replicate_scores import ReplicateScores, partition_means
 
 _SHOWN = 3
-_CHOOSING, SCORING = [3, 4, 5], [0, 1, 2]  # partitions; the baselines' plan has the second
+_CHOOSING, SCORING = [3, 4, 5], [0, 1, 2]  # Baselines are planned on the SCORING partitions.
 
 
 def best_networks(scores: ReplicateScores) -> pd.DataFrame:
-    """Architectures are chosen on three partitions and scored on the other three.
+    """Configurations are chosen on three partitions and scored on the other three.
 
-    `lead` is that of the first architecture over each other network, on the partitions they share.
+    `lead` is how far the first configuration is ahead of a row, on the partitions that both have.
     """
     found = partition_means(scores.complete)
     chosen = found[_CHOOSING].mean(axis=1).sort_values(ascending=False, kind="stable")[:_SHOWN]

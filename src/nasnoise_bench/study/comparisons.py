@@ -16,10 +16,10 @@ MOST_VISITED = 0.1  # beyond this share of a space, algorithms differ too little
 
 
 def means(runs: pd.DataFrame) -> pd.DataFrame:
-    """A score that some runs of a group lack is left out for that group.
+    """The mean of each score by algorithm, setup and budget, unless some of those runs lack it.
 
     What a landscape adds to all runs alike is taken out, which changes no mean. So the intervals
-    serve to compare runs, and are too narrow for the level itself.
+    serve to compare searchers, and are too narrow for a searcher's absolute score.
     """
     rows = []
     for setup, ours in runs.assign(searcher=runs["algorithm"]).groupby("setup"):
@@ -27,7 +27,7 @@ def means(runs: pd.DataFrame) -> pd.DataFrame:
         ours = ours.assign(**ours[list(SCORES)].mask(lacking.transform("any")))
         centred = ours.copy()
         for score in SCORES:
-            # Each setup searches on other replicates.
+            # Each setup searches on its own replicates, so a search score is centred within it.
             everyone, names = ours if score == "search_score" else runs, _with_parts(runs, score)
             levels = everyone.groupby("landscape")[names].mean()
             centred[names] -= levels.loc[ours["landscape"]].to_numpy() - levels[score].mean()
@@ -45,7 +45,7 @@ def means(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def overtuning(runs: pd.DataFrame) -> pd.DataFrame:
-    """On test subjects, for the searches of which every answer on the way has a test score."""
+    """The mean overtuning on test subjects, where every answer on the way has a test score."""
     rows = []
     for (algorithm, setup, budget), own in runs.groupby(["algorithm", "setup", "budget"]):
         if own["overtuning"].notna().all():
@@ -59,7 +59,7 @@ def overtuning(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def tests(runs: pd.DataFrame) -> pd.DataFrame:
-    """Algorithms within each setup, and setups within each algorithm."""
+    """Paired tests between algorithms within each setup, and between setups of each algorithm."""
     rows = []
     for held, varied in (("setup", "algorithm"), ("algorithm", "setup")):
         scores = ("independent_score", "test_score", *["search_score"] * (held == "setup"))
@@ -112,7 +112,7 @@ def over_baselines(runs: pd.DataFrame, baselines: pd.DataFrame) -> pd.DataFrame:
 def bayes_leads(recorded: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
     """By how much the answers of `bayes` lead those of `runs`, on the landscapes that both have.
 
-    It joins no other comparison, so its runs change no figure of the published experiment.
+    `bayes` joins no other comparison, so its runs change no figure of the published experiment.
     """
     bayes = having(recorded, algorithm=BAYES, setup=BAYES_SETUP, tuned=False)
     rows = []
@@ -128,7 +128,7 @@ def bayes_leads(recorded: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def shared_budgets(runs: pd.DataFrame) -> tuple[int, ...]:
-    """Those at which every searcher of these runs has answers under each of its setups."""
+    """The budgets at which every searcher of these runs has answers under each of its setups."""
     counts = runs.drop_duplicates(["algorithm", "setup", "budget"]).groupby("budget").size()
     return tuple(counts.index[counts == counts.max()])
 
@@ -145,7 +145,7 @@ def budget_for_algorithms(runs: pd.DataFrame, setup: str) -> int:
 
 
 def setups_in(runs: pd.DataFrame) -> list[str]:
-    """Those under which the published searchers ran."""
+    """The setups under which the published searchers ran."""
     return [s for s in SEARCH_SETUPS if len(having(runs, algorithm=PUBLISHED, setup=s))]
 
 

@@ -13,7 +13,7 @@ from nasnoise_bench.search.searchers import Progress, Search, find_searcher
 PUBLISHED = ("ls", "gomea", "sagomea", "tpe")
 COMPARED = ("random", *PUBLISHED)
 BAYES, BAYES_SETUP = "bayes", TableBenchmark.single_trainings_setup
-CONTINUED = ("sagomea", "tpe")  # to twice the budget
+CONTINUED = ("sagomea", "tpe")  # These run to twice the budget.
 RANDOM_SETUP = "cv"
 
 
@@ -51,7 +51,7 @@ class Experiment:
                 )
 
     def searches(self) -> Iterator[LiveSearch]:
-        """All first runs come before any second one, so a part of them is a whole experiment.
+        """All first runs come before any second one, so a stopped experiment stays balanced.
 
         `bayes` is no part of the published experiment, and comes after all of it.
         """
@@ -69,8 +69,8 @@ class Experiment:
 def run_live(
     bench: TableBenchmark, searches: Sequence[LiveSearch], progress: Progress | None = None
 ) -> None:
-    """Each answer is also trained on its independent replicates. A stored row is never retrained,
-    so the same call goes on where a stopped one ended."""
+    """Run and record the searches, and train each answer on its independent replicates. A stored
+    row is never retrained, so the same call goes on where a stopped one ended."""
 
     def score_answers(run: Run) -> None:
         for budget in sorted(read_at(run)):

@@ -1,4 +1,4 @@
-"""The study's results as rows: estimates in the columns value, low and high, and choosing rows."""
+"""Estimates as the columns value, low and high of the study's rows, and selecting such rows."""
 
 import math
 from typing import Any
@@ -18,7 +18,7 @@ def columns(estimate: Estimate | None) -> Figure:
 
 
 def mean_of(values: ArrayLike) -> Figure:
-    """Of independent values. A single one has no interval."""
+    """The mean of independent values, ignoring NaN. A single value has no interval."""
     known = np.asarray(values, float)
     known = known[~np.isnan(known)]
     if len(known) > 1:
@@ -27,12 +27,12 @@ def mean_of(values: ArrayLike) -> Figure:
 
 
 def named(name: str, found: Figure) -> Figure:
-    """For a second figure in a row: the columns NAME, NAME_low and NAME_high."""
+    """The figure as the columns NAME, NAME_low and NAME_high, so that a row can hold several."""
     return {name: found["value"], f"{name}_low": found["low"], f"{name}_high": found["high"]}
 
 
 def of_row(row: Any, name: str = "") -> Figure:
-    """With `name`, the second figure that `named` put there."""
+    """The row's figure, or with `name` the figure that `named` put there."""
     keys = "value", "low", "high"
     stored = (name, f"{name}_low", f"{name}_high") if name else keys
     return {key: getattr(row, column) for key, column in zip(keys, stored, strict=True)}

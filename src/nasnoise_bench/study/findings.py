@@ -1,7 +1,7 @@
 """The published findings, each beside our figure and a verdict.
 
-A claim is that a figure lies in a range. It holds if our whole interval does, does not hold if none
-of it does, and is otherwise undecided.
+A claim is that a figure lies in a range. It holds if our whole interval lies in that range, does
+not hold if our interval lies wholly outside, and is otherwise undecided.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -119,8 +119,8 @@ def _searches(runs: pd.DataFrame) -> Iterator[Claim]:
 
 
 def _both_setups(runs: pd.DataFrame) -> dict[int, tuple[str, pd.DataFrame]]:
-    """The runs under cv and 1fold at the largest budget that all four algorithms reached, and at
-    that of the two continued ones if it is larger."""
+    """The runs under cv and 1fold, by budget, with words for their algorithms. The budgets are the
+    largest that all four algorithms reached, and the largest of the two continued algorithms."""
     found: dict[int, tuple[str, pd.DataFrame]] = {}
     for who, algorithms in (("four algorithms", PUBLISHED), (" and ".join(CONTINUED), CONTINUED)):
         both = having(runs, algorithm=algorithms, setup=("cv", "1fold"))

@@ -28,7 +28,7 @@ def check_place(path: Path) -> None:
 
 
 class StudyFolder:
-    """`identity` holds all that the results depend on. Each file notes it too."""
+    """`identity` holds all that the results depend on. Each Parquet file records it too."""
 
     def __init__(self, path: Path, identity: Mapping[str, object]) -> None:
         check_place(path)
@@ -51,13 +51,13 @@ class StudyFolder:
             table = pq.read_table(content, page_checksum_verification=True)
         except (pa.ArrowException, OSError):
             raise DamagedStep(file) from None
-        # The files of the first studies do not note their identity.
+        # Files from earlier versions record no identity, and are accepted.
         if (table.schema.metadata or {}).get(_IDENTITY_KEY, self._identity) != self._identity:
             raise DamagedStep(file, "was made from another table, or with other options")
         return table.to_pandas()
 
     def finish(self, frames: Mapping[str, pd.DataFrame], page: Page) -> None:
-        """What is made from the steps, anew each time and all at once."""
+        """Replace the report and the results that follow from the steps, all or none."""
         parts = [f"{name}.parquet" for name in frames]
         with staged_folder(self.path, INFO_FILE, [*parts, REPORT_FILE]) as staged:
             shutil.copy(self.path / INFO_FILE, staged)

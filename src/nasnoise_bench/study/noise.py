@@ -25,13 +25,13 @@ _TOO_FEW = (
 
 
 class Noise:
-    """Crossed seeds tell seed from split. On the standard replicates both change at once."""
+    """A table's noise. Standard replicates change split and seed at once; crossed seeds do not."""
 
     def __init__(self, table: Table, seed: int) -> None:
         self._table, self._seed = table, seed
 
     def ranks(self) -> pd.DataFrame:
-        """Spearman's correlation of `among`: all architectures, or the top 20% by each rule."""
+        """Spearman's correlation `among` all configurations, and among the top 20% by each rule."""
         rows = []
         designs = ("seed", self.crossed), ("split", self.crossed), (BOTH, self.standard)
         for across, results in designs:
@@ -61,7 +61,7 @@ class Noise:
         return pd.DataFrame(rows).drop_duplicates(["across", "among"])
 
     def winners(self) -> pd.DataFrame:
-        """The best architecture of each replicate, among those that have all of its design's."""
+        """The best configuration of each replicate, among those without missing scores."""
         parts = []
         for cells, results in self._designs():
             scores = results.frame.pivot_table("score", "config", ["split", "seed"], observed=True)
@@ -74,7 +74,7 @@ class Noise:
         return pd.concat(parts)
 
     def variance(self) -> pd.DataFrame:
-        """Standard deviations. `share` is of the variance, and `of_split` of the split's SD."""
+        """Each source's SD, its `share` of the variance, and its SD over the split's."""
         rows = []
         for design, results in self._designs():
             with suppress(InputError):
@@ -132,8 +132,8 @@ class Noise:
 
 
 def changes_of_winner(winners: pd.DataFrame, across: str) -> tuple[list[bool], int]:
-    """For each pair of replicates that differ in `across`, whether their winners do; and how many
-    of those pairs are independent."""
+    """For each pair of replicates that differ in `across`, whether their winners differ too.
+    Also returns how many of those pairs are independent."""
     ours = winners[winners["cells"] == ("standard" if across == BOTH else "crossed")]
     held = {"seed": "split", "split": "seed", BOTH: "cells"}[across]
     groups = [group["arch"].tolist() for _, group in ours.groupby(held)]

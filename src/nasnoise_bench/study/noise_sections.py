@@ -19,7 +19,7 @@ _TOP, _RULE, _LABEL = 0.2, "held-out", "Dice"
 
 
 def ranking(noise: Noise, results: Results) -> Section:
-    """With the figures for another seed alone and another split alone, which are the published."""
+    """Adds the correlations for another seed alone and another split alone, as the paper has."""
     ranks = results["ranks"]
     apart = ranks[ranks["across"] != BOTH]
     shown = noise.standard if len(apart) < len(ranks) else noise.crossed
@@ -40,7 +40,7 @@ def ranking(noise: Noise, results: Results) -> Section:
 
 
 def sources(noise: Noise, results: Results) -> Section:
-    """With the seed of the search as a further source."""
+    """Adds the seed of the search as a further source."""
     designs = {"standard": noise.standard, "crossed": noise.crossed}
     shown, *crossed = (designs.get(name) for name in results["variance"]["design"].unique())
     assert noise.everything

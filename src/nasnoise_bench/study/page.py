@@ -54,7 +54,7 @@ def study_page(
 def _questions(
     noise: Noise, results: Results
 ) -> list[tuple[str, tuple[str, ...], Callable[[str], Section]]]:
-    """Each title, the results of which its section needs at least one, and the section."""
+    """Each section's title, the results of which it needs at least one, and its function."""
     own = (
         ("Which algorithm finds the best search score?", ("runs",), search_sections.algorithms),
         ("Are the architectures found really better?", ("runs",), search_sections.setups),

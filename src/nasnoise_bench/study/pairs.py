@@ -1,4 +1,4 @@
-"""How often each setup orders two good architectures correctly."""
+"""How often each setup orders two good configurations correctly."""
 
 import math
 from itertools import permutations
@@ -19,10 +19,10 @@ _TOP, _LEAST_GOOD, _MOST_GOOD = 0.2, 20, 500
 
 
 def one_pair(scores: ReplicateScores) -> pd.DataFrame:
-    """A row for each setup and disjoint evaluation: the better architecture's lead in it.
+    """A row for each setup and disjoint evaluation: the better configuration's lead in it.
 
-    The pair is the one nearest to GAP among those that have 90 further partitions. Its true gap is
-    taken to be the mean over all of those.
+    Among the configurations that have 90 further partitions, the pair with the gap nearest to GAP
+    is chosen. Its true gap is taken to be the mean over all those partitions.
     """
     means = partition_means(scores.further)
     means = means[means.count(axis=1) >= 3 * EVALUATIONS].dropna(axis=1)
@@ -58,8 +58,8 @@ def one_pair(scores: ReplicateScores) -> pd.DataFrame:
 def all_pairs(scores: ReplicateScores) -> pd.DataFrame:
     """A row for each setup and partition: the share of pairs that it orders as `independent` does.
 
-    The pairs are those that `independent` puts GAP ± TOLERANCE apart, the better in its top 20%
-    or its best 20.
+    A pair counts if `independent` puts it GAP ± TOLERANCE apart, and puts the better of the two
+    among the top 20% or the best 20.
     """
     grid = scores.complete.to_numpy()
     rows = []
@@ -93,7 +93,7 @@ def paired_shares(differences: pd.Series) -> Figure:
 
 
 def over_partitions(shares: pd.Series) -> Figure:
-    """The six overlap, so they count as three. Equal shares give no interval."""
+    """The mean of six shares that overlap, and so count as three. Equal shares give no interval."""
     found = mean_of(shares if shares.nunique() > 1 else shares[:1])
     return {end: found["value"] + math.sqrt(2) * (found[end] - found["value"]) for end in found}
 

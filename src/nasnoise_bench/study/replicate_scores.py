@@ -12,7 +12,7 @@ from nasnoise_bench.store.standard import StandardView, replicate_numbers
 
 @dataclass(frozen=True, eq=False)
 class ReplicateScores:
-    """Rows are architectures. Column 5p + f is fold f of partition p; NaN is missing."""
+    """Rows are configurations. Column 5p + f is fold f of partition p; NaN is missing."""
 
     standard: pd.DataFrame
     further: pd.DataFrame
@@ -21,7 +21,7 @@ class ReplicateScores:
 
     @classmethod
     def of(cls, table: Table, view: StandardView | None = None) -> "ReplicateScores":
-        """`view` is that of the table, where it is open already."""
+        """Pass the table's `view` if it is open already, to save reading it again."""
         view = view or StandardView.read(table, ["dice", "parameters"])
         scores, baselines = view.frame("dice"), table.baselines()
         named = scores.index.isin(baselines)
@@ -34,7 +34,7 @@ class ReplicateScores:
 
     @property
     def complete(self) -> pd.DataFrame:
-        """The architectures that have all standard replicates."""
+        """The configurations that have all standard replicates."""
         return self.standard.dropna()
 
     def without(self, archs: Collection[str]) -> "ReplicateScores":
@@ -42,6 +42,6 @@ class ReplicateScores:
 
 
 def partition_means(scores: pd.DataFrame) -> pd.DataFrame:
-    """NaN for a partition that lacks a fold."""
+    """The mean on each partition, or NaN if the partition lacks a fold."""
     by_partition = scores.T.groupby(scores.columns // FOLDS)
     return by_partition.mean().where(by_partition.count() == FOLDS).T

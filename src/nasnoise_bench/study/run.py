@@ -100,7 +100,7 @@ def run_study(
 
     total = len(steps) + len(replays) + 1
     store = store or StepStore(folder.path if folder else None)
-    # The statistics use one core, so they run beside the searches, which leave gaps.
+    # The statistics use one core, and the searches leave cores idle, so both run at once.
     beside = ThreadPoolExecutor(1)
     try:
         pending = {

@@ -71,7 +71,7 @@ def comparable(recorded: pd.DataFrame) -> pd.DataFrame:
 
 
 def _whole_landscapes(rows: pd.DataFrame) -> tuple[int, ...]:
-    """Those that have every searcher, setup and budget of these rows."""
+    """The landscapes that have every combination of algorithm, setup and budget in these rows."""
     sizes = rows.drop_duplicates([*_DESIGN, "landscape"]).groupby("landscape").size()
     return tuple(sizes.index[sizes == len(rows.drop_duplicates(_DESIGN))])
 
@@ -88,8 +88,8 @@ def flattered(table: Table, runs: Sequence[Run], partitions: Iterable[int]) -> s
 
 
 def scored(rows: pd.DataFrame, bench: TableBenchmark, exhaustive: bool) -> pd.DataFrame:
-    """With regret, the share of the space visited, and the search score on each partition, since
-    under 3cv the landscapes overlap in those too."""
+    """Add the regret, the share of the space visited, and the search score on each partition.
+    Intervals need the last of these, since under 3cv landscapes also share searched partitions."""
     runs = rows.drop(columns=["searcher", "seed", "evaluations", "stalled"]).reset_index(drop=True)
     names = parts_of("search_score")
     parts = runs[["search_score"] * len(names)].to_numpy(copy=True)
@@ -119,6 +119,6 @@ def is_simulated(runs: pd.DataFrame) -> bool:
 
 
 def in_units(budget: int) -> str:
-    """As 4T, where it is a multiple of T."""
+    """The budget as text, such as "4T" if it is a multiple of T."""
     multiple, rest = divmod(budget, BUDGET_UNIT)
     return f"{budget:,}" if rest else "T" if multiple == 1 else f"{multiple}T"

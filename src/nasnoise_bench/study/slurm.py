@@ -15,7 +15,7 @@ from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.store import Job, Table
 from nasnoise_bench.study.experiment import LiveSearch, run_live
 
-_TIMED = 100  # random configurations, whose cost stands for that of all
+_TIMED = 100  # The cost of a training is estimated on this many random configurations.
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,12 @@ class Share(Checkpointable):
 
 
 def submit(bench: TableBenchmark, planned: Sequence[LiveSearch], slurm: SlurmOptions) -> Submitted:
-    """Its counts are of searches."""
+    """Submit the searches that are neither done nor queued. The result counts searches."""
     table, maker = bench.live.table, bench.live.row_maker  # This checks the scans.
     options = replace(bench.live.options, workers=bench.live.options.workers or 1)
     array = JobArray(table, "study")
-    taken = {LiveSearch(*search) for search in array.queued()}  # First, since a job may finish.
+    # The queue is read before the records, so that a job that ends in between is not missed.
+    taken = {LiveSearch(*search) for search in array.queued()}
     recorded = {
         LiveSearch(record.searcher, record.setup, record.budget, record.seed, record.run)
         for record in read_records(table)

@@ -17,15 +17,15 @@ from nasnoise_bench.store import Table
 from nasnoise_bench.study.figures import columns, named
 
 TRIALS = 200
-# The paper has 20. Most searches end on a few configurations, so 20 give a very rough spread.
+# The paper repeats a search 20 times. Most searches end on a few configurations, so 20 are too few.
 SEARCHES = 200
 SEARCHERS = {"random": "random search", "bayes": "Bayesian search"}
 SCORES = {"validation": "dice", "test": "test_dice"}
-REPLICATE = 0  # the one from which a plan's `vary` starts, so that all sources compare
+REPLICATE = 0  # A plan's `vary` starts from this replicate too, so all sources are comparable.
 
 
 def one_at_a_time(bench: TableBenchmark, seed: int, workers: int | None) -> pd.DataFrame:
-    """A row for each `score` and `source`, with its SD, and in `of_split` that over the split's.
+    """A row for each `score` and `source`, with its SD. `of_split` is its SD over the split's.
 
     `results` counts the trainings or searches, and `answers` the searches' different answers.
     """
@@ -65,7 +65,7 @@ def spread(scores: NDArray) -> Estimate | None:
 
 
 def over_split(sd: Estimate, split: Estimate) -> Estimate | None:
-    """The ratio of two SDs that were measured apart. None where the split's may be 0."""
+    """The ratio of two SDs that were measured independently. None if the split's SD may be 0."""
     if not split.low > 0:
         return None
     ratio = sd.scaled(1 / split.value)
@@ -74,7 +74,7 @@ def over_split(sd: Estimate, split: Estimate) -> Estimate | None:
 
 
 def _answers(bench: TableBenchmark, seed: int, workers: int | None) -> dict[str, list[str]]:
-    """Only the searcher's seed changes: every trial has the same split and training seeds."""
+    """The answers of repeated searches. Only the searcher's seed changes between them."""
     space, scores = bench.space, bench.standard.frame("dice")[REPLICATE]
     if not space.enumerable or scores.reindex(space.architectures).isna().any():
         raise InputError(

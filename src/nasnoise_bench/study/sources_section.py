@@ -61,7 +61,7 @@ def _of_split(row: Any) -> str:
 
 
 def _plot(ax: Axes, part: pd.DataFrame, score: str, widest: float) -> None:
-    """Both scores' plots reach to `widest`. Only an SD of 0 has no interval."""
+    """The axis ends at `widest`, so that both scores share a scale. An SD of 0 has no interval."""
     sources = list(part["source"])
     spreads = [estimate_of(row) or Estimate(0, 0, 0) for row in part.itertuples()]
     colours = [BLUE if source in _SEARCHED else RED for source in sources]
