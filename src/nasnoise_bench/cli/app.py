@@ -51,7 +51,7 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Otherwise Python searches all loaded libraries for garbage as it ends, for 0.1 s.
+    # This saves the 0.1 s that Python would spend on collecting garbage as it exits.
     atexit.register(gc.freeze)
     # A name that the terminal's encoding lacks must not stop a command.
     if isinstance(sys.stdout, io.TextIOWrapper):

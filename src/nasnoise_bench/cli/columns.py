@@ -7,7 +7,7 @@ from nasnoise_bench.cli.output import printable
 
 
 def print_columns(*rows: Sequence[str], headed: bool = False) -> None:
-    """Leaves out a row whose figures are all absent, or under a header, such a column."""
+    """A row whose figures are all "-" is left out. With `headed`, so is such a column."""
     table = [[printable(field) for field in row] for row in rows if set(row[1:]) != {"-"}]
     columns = [c for c in zip(*table, strict=True) if not headed or set(c[1:]) != {"-"}]
     widths = [max(map(len, column)) for column in columns]

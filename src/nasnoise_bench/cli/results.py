@@ -139,8 +139,8 @@ class ResultsSource:
         return results
 
     def whole_table(self, results: "Results") -> "Results":
-        """The loaded `results`, and with them a table's other samples and replicates."""
-        if "samples" not in results.parts:  # only a table and its export have that part
+        """All samples and replicates if the source is a table, and else the loaded `results`."""
+        if "samples" not in results.parts:  # Only a table and its export have that part.
             return results
         return self._read({"sample": "all", "cells": "all"})
 
@@ -150,7 +150,7 @@ class ResultsSource:
             return None
         try:
             crossed = replace(self, cells="crossed")._read({})
-        except InputError:  # it has none
+        except InputError:  # The table has no crossed seeds.
             return None
         frame = crossed.frame.dropna(subset="score")
         if frame["split"].nunique() < 2 or crossed.frame.equals(results.frame):
@@ -166,8 +166,10 @@ class ResultsSource:
 
 
 def config_name(results: "Results", name: str) -> str:
-    """The configuration that the user means: an architecture may be given as its genotype, and a
-    model that is named after its path by that path, or by a part of its name that only it has.
+    """The configuration that the user means by `name`.
+
+    A network may be given as its genotype. A model that is named after its path may be given as
+    that path, or as a part of its name that no other model has.
     """
     from nasnoise_bench.space.configurations import read_configuration
 
@@ -230,7 +232,7 @@ def takes_results(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _rivals_as_results(arguments: dict[str, Any]) -> list[str]:
-    """The parser fills B and A first. `compare unet.csv vit.csv` needs nothing more."""
+    """In `compare unet.csv vit.csv`, the parser fills A and B and leaves RESULTS empty."""
     rivals = [name for name in (arguments["a"], arguments["b"]) if name is not None]
     if len(rivals) == 1:
         return rivals

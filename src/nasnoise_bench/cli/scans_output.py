@@ -10,7 +10,7 @@ from nasnoise_bench.wording import counted
 
 
 def check_report(dataset: Dataset, seen: Audit | None, problems: list[str]) -> dict[str, Any]:
-    """`seen` is None if the scans cannot be read."""
+    """The document for --json. `seen` is None if the scans cannot be read."""
     subject_of = {case.id: case.subject for case in dataset.cases}
     return {
         "name": dataset.name,

@@ -28,9 +28,9 @@ def winner_commands(
     engine: str,
     device: str,
 ) -> dict[str, str]:
-    """What follows a live search: "score" and "train", for the answer with the best search score.
+    """The commands that "score" and "train" the answer with the best search score.
 
-    The other arguments are as the search was given them.
+    The arguments after `runs` are the options that the live search was given.
     """
     from nasnoise_bench.store import open_table
     from nasnoise_bench.store.known_scans import recall_scans
@@ -49,7 +49,7 @@ def winner_commands(
     profile = source
     with suppress(InputError):
         load_profile(table)
-        profile = f"./{table}"  # A table named like a shipped profile is not to be taken for that.
+        profile = f"./{table}"  # Otherwise the table's name would be read as a shipped profile.
     return {
         "score": command_line("query", source, best.arch, *setup, *options, *accepted),
         "train": command_line("train", best.arch, "--profile", profile, *options, "-o", "winner"),

@@ -187,7 +187,7 @@ def generate(
 
 
 def _check_cuda_build() -> None:
-    """The nodes use this environment, and a job may wait for hours before it finds out."""
+    """Warn now if PyTorch lacks CUDA: the nodes use this environment, and jobs may wait long."""
     require_extra("torch", "torch")
     import torch
 

@@ -127,7 +127,7 @@ def variance(source: ResultsSource, json: JsonFlag = False) -> None:
         notes.append(str(error))
     alarms, seeded = None, crossed or results
     if "seed" in seeded.frame and (crossed or not is_table(source.source) or source.cells):
-        with suppress(InputError):  # no seeds on the same cases
+        with suppress(InputError):  # No two seeds were scored on the same cases.
             alarms = analysis.seed_false_alarms(finest(seeded.cases, seeded.classes))
     if json:
         extras = {
