@@ -195,3 +195,13 @@ def test_a_live_study_submits_each_search_once(cluster, finished, scans, nasnois
         ("gomea", "table"),
         ("tpe", "table"),
     ]
+
+
+def test_a_live_study_submits_a_recorded_search_whose_answers_have_no_scores(
+    cluster, finished, scans, nasnoise, tmp_path
+):
+    table = shutil.copytree(finished.folder, tmp_path / "table")
+    both = table, "--setup", "1fold", "--budget", 4, "--data", scans, "--workers", 1
+    assert nasnoise("search", *both, "--algorithm", "gomea", "--fallback", "train").code == 0
+    sent = nasnoise("study", *both, "--live", "--runs", 1, "--slurm", "--json").json
+    assert (sent["skipped"], sent["submitted"]) == (0, 4)

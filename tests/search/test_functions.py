@@ -267,3 +267,10 @@ def test_the_command_runs_a_function_from_a_file(nasnoise, bench, tmp_path):
     ]:
         outcome = nasnoise(*search, text)
         assert (outcome.code, outcome.out) == (2, "") and message in outcome.err
+
+
+def test_the_command_says_so_when_nothing_was_trained(nasnoise, tmp_path):
+    file = tmp_path / "guess.py"
+    file.write_text(f"def guess(evaluator, seed):\n    return {ARCH!r}\n")
+    printed = nasnoise("search", "hippocampus-core", "--runs", 1, "--algorithm", f"{file}:guess")
+    assert "Trainings: none." in printed.out

@@ -7,13 +7,13 @@ from submitit.helpers import Checkpointable
 
 from nasnoise_bench.benchmark import TableBenchmark
 from nasnoise_bench.benchmark.tables.live import LiveOptions
-from nasnoise_bench.benchmark.tables.records import read_records
 from nasnoise_bench.generate.running.cost import estimate
 from nasnoise_bench.generate.running.slurm import GPU_SPEEDUP, JobArray, Submitted, size_array
 from nasnoise_bench.generate.running.slurm_options import SlurmOptions
-from nasnoise_bench.replicates import Replicate
+from nasnoise_bench.replicates import Replicate, replicate_of_run
+from nasnoise_bench.search import Run
 from nasnoise_bench.store import Job, Table
-from nasnoise_bench.study.experiment import LiveSearch, run_live
+from nasnoise_bench.study.experiment import LiveSearch, read_at, run_live
 
 _TIMED = 100  # The cost of a training is estimated on this many random configurations.
 
@@ -38,11 +38,12 @@ def submit(bench: TableBenchmark, planned: Sequence[LiveSearch], slurm: SlurmOpt
     array = JobArray(table, "study")
     # The queue is read before the records, so that a job that ends in between is not missed.
     taken = {LiveSearch(*search) for search in array.queued()}
-    recorded = {
-        LiveSearch(record.searcher, record.setup, record.budget, record.seed, record.run)
-        for record in read_records(table)
+    done = {
+        (run.algorithm, run.setup, run.budget, run.seed, run.run)
+        for run in bench.recorded_runs()
+        if _serves_the_study(run)
     }
-    missing = [search for search in planned if search not in recorded]
+    missing = [search for search in planned if search not in done]
     searches = [search for search in missing if search not in taken]
     nothing = array.report(len(planned) - len(missing), len(missing) - len(searches))
     if not searches:
@@ -56,3 +57,10 @@ def submit(bench: TableBenchmark, planned: Sequence[LiveSearch], slurm: SlurmOpt
     tasks = [Share(bench.table, options, share) for share in shares]
     ids = array.send(tasks, shares, minutes, requeues, slurm.resources(workers, options.device))
     return replace(nothing, submitted=len(searches), jobs=ids, minutes=minutes)
+
+
+def _serves_the_study(run: Run) -> bool:
+    """Other commands record runs too: with options, on any replicate, or with unscored answers."""
+    answers = filter(None, map(run.answer_at, read_at(run)))
+    is_scored = all(answer.independent_score is not None for answer in answers)
+    return is_scored and not run.options and run.replicate == replicate_of_run(run.run)

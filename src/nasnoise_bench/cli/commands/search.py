@@ -190,6 +190,7 @@ def _print_remarks(runs: Sequence["Run"]) -> None:
     sources = sum((Counter(run.sources) for run in runs), Counter[str]())
     origins = {"table": "from the table", "surrogate": "from the surrogate", "train": "run live"}
     counts = ", ".join(f"{count:,} {origins[source]}" for source, count in sources.items())
+    counts = counts or "none"
     seconds = sum(run.seconds or 0 for run in runs)
     duration = f"{seconds / 3600:,.1f} hours" if seconds > 3600 else f"{seconds:,.1f} seconds"
     print(
