@@ -109,8 +109,8 @@ def test_the_pair_experiment_gives_the_normal_probabilities(world):
 def test_sources_and_baselines_get_the_true_verdicts(world):
     verdicts = world.results["findings"].set_index("figure")["verdict"]
     assert verdicts["SD from the initialisation alone, over that from the split"] == "holds"
-    assert verdicts["Dice of the best architecture minus nnunet"] == "does not hold"
-    assert verdicts["Dice of the best architecture minus unet-resnet18"] == "undecided"  # one cv
+    assert verdicts["Dice of the best configuration minus nnunet"] == "does not hold"
+    assert verdicts["Dice of the best configuration minus unet-resnet18"] == "undecided"  # one cv
     assert set(world.results["findings"]["basis"]) == {"table"}
     first = world.results["best"].iloc[0]
     assert first["network"] == world.archs[world.scores[:, 15:].mean(axis=1).argmax()]

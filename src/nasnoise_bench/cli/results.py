@@ -109,7 +109,7 @@ class ResultsSource:
     ] = None
     sheet: Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook.")] = None
     sample: Annotated[
-        str | None, _option("--sample", "NAME", "A table's sample of architectures, or all.")
+        str | None, _option("--sample", "NAME", "A table's sample of configurations, or all.")
     ] = None
     cells: Annotated[
         str | None, _option("--cells", "KIND", "A table's replicates: standard, crossed or all.")

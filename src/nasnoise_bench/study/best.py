@@ -20,7 +20,7 @@ def best_networks(scores: ReplicateScores) -> pd.DataFrame:
     means = pd.concat([found.loc[chosen.index], partition_means(scores.baselines)])[SCORING]
     means = means.dropna(how="all")
     if means.empty:
-        raise InputError("No architecture has all 30 standard replicates.")
+        raise InputError("No configuration has all 30 standard replicates.")
     rows = []
     for name, values in means.iterrows():
         is_led = len(chosen) and name != chosen.index[0]

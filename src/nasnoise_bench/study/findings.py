@@ -78,7 +78,7 @@ def _winners(winners: pd.DataFrame) -> Iterator[Claim]:
         changes, independent = noise.changes_of_winner(winners, across)
         if changes:
             share = columns(share_interval(float(np.mean(changes)), independent))
-            figure = f"How often another {across} gives another best architecture"
+            figure = f"How often another {across} gives another best configuration"
             yield figure, "it changes (over half)", (0.5, inf), share
 
 
@@ -150,7 +150,7 @@ def _steps_up(shares: pd.DataFrame, which: str, mean: Callable[..., Figure]) -> 
 def _best_over_baselines(best: pd.DataFrame) -> Iterator[Claim]:
     for row in best[best["baseline"] & best["lead"].notna()].itertuples():
         lead = {"value": row.lead, "low": row.lead_low, "high": row.lead_high}
-        yield _over_baseline("Dice of the best architecture", row.network, lead)
+        yield _over_baseline("Dice of the best configuration", row.network, lead)
 
 
 def _found_over_baselines(leads: pd.DataFrame) -> Iterator[Claim]:

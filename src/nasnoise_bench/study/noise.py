@@ -19,7 +19,7 @@ from nasnoise_bench.study.figures import columns, named
 
 BOTH = "split and seed"
 _TOO_FEW = (
-    "Too few architectures have several trainings on the standard replicates, or seeds crossed "
+    "Too few configurations have several trainings on the standard replicates, or seeds crossed "
     "with splits. For other replicates, use `nasnoise report --cells all`."
 )
 
@@ -104,7 +104,7 @@ class Noise:
         if not self._table.info.rows.case_counts:
             raise InputError("The table keeps no scores of single cases, which this test needs.")
         if self.crossed is None or self.crossed.cases is None:
-            raise InputError("No architecture has several seeds on one split. Generate such seeds.")
+            raise InputError("No configuration has several seeds on one split. Generate some.")
         return analysis.seed_false_alarms(self.crossed.cases)
 
     @cached_property

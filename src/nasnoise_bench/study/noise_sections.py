@@ -50,7 +50,7 @@ def sources(noise: Noise, results: Results) -> Section:
     notes = []
     if (runs := results.get("runs")) is not None and (spread := search_spread(runs)):
         notes.append(
-            "Another seed for the architecture search (sagomea, cv, 4T) changes the independent "
+            "Another seed for the search (sagomea, cv, 4T) changes the independent "
             f"score with an SD of {figure(spread, '.4f')}{' (simulated)' * is_simulated(runs)}."
         )
     return replace(section, notes=[*section.notes, *notes])

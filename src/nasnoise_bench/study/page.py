@@ -57,10 +57,10 @@ def _questions(
     """Each section's title, the results of which it needs at least one, and its function."""
     own = (
         ("Which algorithm finds the best search score?", ("runs",), search_sections.algorithms),
-        ("Are the architectures found really better?", ("runs",), search_sections.setups),
-        ("Does bayes find better architectures?", ("bayes",), search_sections.bayes),
-        ("Are two good architectures told apart?", ("all_pairs", "one_pair"), row_sections.pairs),
-        ("Which architectures are best?", ("best",), row_sections.best),
+        ("Are the configurations found really better?", ("runs",), search_sections.setups),
+        ("Does bayes find better configurations?", ("bayes",), search_sections.bayes),
+        ("Are two good configurations told apart?", ("all_pairs", "one_pair"), row_sections.pairs),
+        ("Which configurations are best?", ("best",), row_sections.best),
     )
     return [
         (ranking.TITLE, ("ranks",), lambda _: noise_sections.ranking(noise, results)),

@@ -28,7 +28,7 @@ def one_pair(scores: ReplicateScores) -> pd.DataFrame:
     means = means[means.count(axis=1) >= 3 * EVALUATIONS].dropna(axis=1)
     if len(means) < 2 or len(means.columns) < 3 * EVALUATIONS:
         raise InputError(
-            f"No two architectures have {3 * EVALUATIONS} partitions beyond the standard ones. "
+            f"No two configurations have {3 * EVALUATIONS} partitions beyond the standard ones. "
             "Generate two good ones with --partitions 6-95."
         )
     overall = means.mean(axis=1)
@@ -37,7 +37,7 @@ def one_pair(scores: ReplicateScores) -> pd.DataFrame:
     )
     if abs((gap := overall[better] - overall[worse]) - GAP) > GAP / 2:
         raise InputError(
-            f"Of the architectures with further partitions, no two lie about {GAP} apart. The "
+            f"Of the configurations with further partitions, no two lie about {GAP} apart. The "
             f"nearest gap is {gap:.4f}."
         )
     triples = means.columns.to_numpy()[: 3 * EVALUATIONS].reshape(-1, 3)
@@ -79,7 +79,7 @@ def all_pairs(scores: ReplicateScores) -> pd.DataFrame:
             )
     if not rows:
         raise InputError(
-            f"No two architectures with all 30 standard replicates lie about {GAP} apart."
+            f"No two configurations with all 30 standard replicates lie about {GAP} apart."
         )
     return pd.DataFrame(rows)
 

@@ -55,7 +55,7 @@ def best(title: str, results: Results) -> Section:
         rows.append((row.network, f"{row.parameters:,}", written(row), written(lead)))
     listing = Listing(("Network", "Parameters", "Dice", "Behind the first"), rows)
     if found.empty:
-        finding = "No architecture has all 30 standard replicates, so only baselines are listed."
+        finding = "No configuration has all 30 standard replicates, so only baselines are listed."
         return Section(title, finding, (), (), [listing])
     first = next(found.itertuples())
     finding = (
@@ -63,7 +63,7 @@ def best(title: str, results: Results) -> Section:
         f"scores {written(first)}."
     )
     text = (
-        "The architectures are chosen on partitions 3–5. All networks are scored on partitions "
+        "The configurations are chosen on partitions 3–5. All networks are scored on partitions "
         "0–2, so the choice does not flatter them, and their order can change."
     )
     charts = [

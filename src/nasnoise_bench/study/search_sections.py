@@ -44,7 +44,10 @@ def algorithms(title: str, results: Results) -> Section:
         _algorithm_tests(results["tests"], score, budgets, headers)
         for score in ("search_score", "independent_score")
     ]
-    paragraphs = ["A search score includes the noise of the architecture that has it.", _LANDSCAPES]
+    paragraphs = [
+        "A search score includes the noise of the configuration that has it.",
+        _LANDSCAPES,
+    ]
     if len(visited := having(means, score="visited", algorithm="random")):
         shares = visited.pivot(index="setup", columns="budget", values="value")
         rows = [(s, *(f"{share:.0%}" for share in shares.loc[s])) for s in shares.index]

@@ -90,7 +90,7 @@ def search(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Search for the best architecture, by replay or by live training.
+    """Search for the best configuration, by replay or by live training.
 
     On an unfinished table, 'nasnoise tables show TABLE' gives the setups and replicates that work.
     With --fallback train and --data, TABLE may be a new folder.
@@ -174,7 +174,7 @@ def _print_scores(runs: Sequence["Run"], bench: "Benchmark") -> None:
         figures = "".join(f"{text:>12}" for text in texts)
         print(f"{run:>4} {replicate:>9}{figures}  {printable(rest)}".rstrip())
 
-    line("run", "replicate", list(_SCORES), "architecture")
+    line("run", "replicate", list(_SCORES), "configuration")
     for run in runs[:_MOST_LISTED]:
         line(run.run, run.replicate, [getattr(run, name) for name in _SCORES.values()], run.arch)
     if len(runs) > _MOST_LISTED:
