@@ -149,7 +149,7 @@ def _steps_up(shares: pd.DataFrame, which: str, mean: Callable[..., Figure]) -> 
 
 def _best_over_baselines(best: pd.DataFrame) -> Iterator[Claim]:
     for row in best[best["baseline"] & best["lead"].notna()].itertuples():
-        lead = {"value": row.lead, "low": row.lead_low, "high": row.lead_high}
+        lead = of_row(row, "lead")
         yield _over_baseline("Dice of the best configuration", row.network, lead)
 
 

@@ -11,7 +11,7 @@ from nasnoise_bench.analysis.win_rate import wins
 from nasnoise_bench.replicates import SEARCH_SETUPS
 from nasnoise_bench.report import Listing, Section, architecture_chart
 from nasnoise_bench.report.sections.wording import figure
-from nasnoise_bench.study.figures import written
+from nasnoise_bench.study.figures import of_row, written
 from nasnoise_bench.study.pairs import GAP, TOLERANCE, over_partitions
 
 Results = Mapping[str, pd.DataFrame]
@@ -51,7 +51,7 @@ def best(title: str, results: Results) -> Section:
     found = networks[~networks["baseline"]]
     rows = []
     for row in networks.itertuples():
-        lead = SimpleNamespace(value=row.lead, low=row.lead_low, high=row.lead_high)
+        lead = SimpleNamespace(**of_row(row, "lead"))
         rows.append((row.network, f"{row.parameters:,}", written(row), written(lead)))
     listing = Listing(("Network", "Parameters", "Dice", "Behind the first"), rows)
     if found.empty:

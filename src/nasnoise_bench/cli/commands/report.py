@@ -20,8 +20,7 @@ def register(app: typer.Typer) -> None:
 @takes_results
 def report(
     source: ResultsSource,
-    # An option takes one value, so the rest of `--search a b c` arrives here.
-    more: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="DIR")] = None,
+    more: list[Path] | None = None,  # `takes_results` puts the rest of `--search a b c` here.
     output: Annotated[
         Path | None, Option("--output", "-o", help="The HTML file.  [default: report.html]")
     ] = None,

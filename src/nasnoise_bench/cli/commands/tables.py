@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.wording import counted
 
 if TYPE_CHECKING:
     from nasnoise_bench.generate.retrain import Retrained
@@ -173,7 +174,7 @@ def verify(
     else:
         for line in (*verdict.notices, *(_retraining_lines(again) if again else ())):
             print(printable(line))
-        state = f"{len(problems)} problem{'s' * (len(problems) > 1)}" if problems else "no problems"
+        state = counted(len(problems), "problem") if problems else "no problems"
         counts = f"{verdict.trainings:,} trainings in {verdict.shards:,} shards"
         print(printable(f"{opened.name}: {counts}, {state}."))
     if problems:
