@@ -14,7 +14,7 @@ def group_means(values: NDArray, group: NDArray) -> NDArray:
 
 
 def residuals(scores: NDArray, first: NDArray, *others: NDArray) -> NDArray:
-    """What is left of the scores once every factor has its effects."""
+    """The scores less the fitted effects of all the factors."""
     scores = scores - group_means(scores, first)[first]
     if not others or not scores.any():
         return scores
@@ -35,7 +35,7 @@ def residuals(scores: NDArray, first: NDArray, *others: NDArray) -> NDArray:
 
 
 def islands(rows: NDArray, columns: NDArray) -> NDArray:
-    """For each score, the part of the design that shared rows and columns link it to."""
+    """Groups the scores that are linked through shared rows or columns, and numbers the groups."""
     offset = rows.max() + 1
     size = offset + columns.max() + 1
     links = sparse.csr_array((np.ones(len(rows)), (rows, offset + columns)), shape=(size, size))
@@ -53,9 +53,9 @@ def column_levels(scores: NDArray, rows: NDArray, columns: NDArray) -> tuple[NDA
 
 
 def levelled(grid: NDArray) -> NDArray:
-    """A grid less each replicate's level, so that ragged rows have comparable means.
+    """Subtracts each replicate's level, so that rows with missing scores have comparable means.
 
-    A full grid needs no levelling, and keeps its ties.
+    A full grid is returned as it is, which keeps its ties.
     """
     rows, columns = np.nonzero(~np.isnan(grid))
     if len(rows) == grid.size:

@@ -50,12 +50,12 @@ class Estimate:
         return Estimate(factor * self.value, *sorted([factor * self.low, factor * self.high]))
 
     def widened(self, down: float, up: float) -> "Estimate":
-        """With further, independent margins of error."""
+        """Adds further, independent margins of error below and above the value."""
         down, up = np.hypot(self.value - self.low, down), np.hypot(self.high - self.value, up)
         return Estimate(self.value, self.value - down, self.value + up)
 
     def root(self) -> "Estimate":
-        """The standard deviation of a variance."""
+        """Turns the estimate of a variance into that of a standard deviation."""
         return Estimate(*np.sqrt(np.maximum([self.value, self.low, self.high], 0)))
 
 
@@ -95,7 +95,7 @@ def from_draws(draws: NDArray) -> Estimate:
 
 
 def ratio(part: NDArray, whole: NDArray) -> NDArray:
-    """Zero where the whole is."""
+    """Divides, and gives 0 wherever `whole` is not positive."""
     return np.divide(part, whole, out=np.zeros(np.broadcast(part, whole).shape), where=whole > 0)
 
 

@@ -14,8 +14,8 @@ from nasnoise_bench.analysis.estimate import (
     t_quantile,
 )
 
-# Fewer units than this all favour one side by chance over 5% of the time, if their members move
-# together. The interval then comes from a normal model of the leads.
+# With fewer units than this, all of them favour one side by chance over 5% of the time, if the
+# runs in a unit move together. The interval then comes from a normal model of the leads.
 _UNITS_FOR_SIGNS = 6
 
 
@@ -31,7 +31,7 @@ def placements(scores: NDArray, others: NDArray) -> NDArray:
 
 
 def unit_mean(values: NDArray, units: NDArray, seeds: NDArray | None = None) -> Estimate:
-    """A t interval on the means of two or more units. Seeds that cross them add their part."""
+    """A t interval on the means of two or more units. Seeds that recur in them add variance."""
     means = group_means(values, units)
     variance, freedom = _mean_variance(means), len(means) - 1.0
     if seeds is not None:
@@ -61,7 +61,7 @@ def paired_win_rate(
             ends = list(special.ndtr(np.array([lead.low, lead.high]) / leads.std(ddof=1)))
             unanimous = False
     # Units can agree by chance, so the interval is never narrower than for independent pairs.
-    # Where they agree exactly, as in a clean sweep, that bound takes Student's allowance too.
+    # Where they agree exactly, as in a clean sweep, that bound is widened to a t interval.
     floor = share_interval(found.value, trials * (_shrinkage(count - 1) if unanimous else 1))
     return Estimate(found.value, min(*ends, floor.low), max(*ends, floor.high)).clipped(0, 1)
 
@@ -73,7 +73,8 @@ def unpaired_win_rate(a: NDArray, b: NDArray, a_units: NDArray, b_units: NDArray
     n, m = map(len, sides)
     if variance < 1e-18:
         return share_interval(share, min(n, m))
-    # A few runs can lie close by chance, so they never count for more than equal rivals' would.
+    # A few runs can give a small variance by chance, so the effective number of trials is capped
+    # at what two equally good sides would give.
     return share_interval(share, min(share * (1 - share) / variance, 3 * n * m / (n + m + 1)))
 
 

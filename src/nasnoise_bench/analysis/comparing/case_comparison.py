@@ -29,7 +29,7 @@ class CaseLead:
         cases: The number of cases that both have.
         subjects: The subjects of those cases.
         scored_cases: The cases behind `advantage`.
-        trainings: How often A, and B, was trained for each case.
+        trainings: How often A and B were each trained for a case.
         advantage: A's mean lead. Its interval covers seeds too, if there are any.
             With failures it is `worst_case`, unless the model that fails more loses without them.
         worst_case: The lead with each failure at its worst; None without failures.
@@ -41,7 +41,7 @@ class CaseLead:
         seed_sd_to_undo: With one training of each model, the standard deviation between seeds of
             a model's mean that would undo the verdict. Else None.
         miss_rate_to_undo: The share of subjects that the leader would have to miss wholly for the
-            lead's interval to reach 0. None where it does already.
+            lead's interval to reach 0. None if the interval already holds 0.
         unseen_miss_rate: The share of misses that this many subjects cannot rule out.
     """
 
@@ -71,7 +71,7 @@ class ClassLead(CaseLead):
 
     Attributes:
         name: The class.
-        false_positives: The cases without the class on which only A, and only B, scored 0 for
+        false_positives: For A and for B, the cases without the class on which it alone scored 0 for
             predicting it. They count in that model's mean, and so in this lead.
     """
 
@@ -86,7 +86,7 @@ class CaseComparison(CaseLead):
     Attributes:
         a: The model's name.
         b: Its rival's.
-        counts: What A, and B, lacks.
+        counts: The cases and scores that A and B each lack.
         classes: The lead in each class; empty without classes.
         notes: What was left out or assumed.
     """
@@ -143,7 +143,7 @@ def compare_cases(cases: pd.DataFrame, a: str, b: str, *, minimize: bool = False
 
     Args:
         cases: A row for each `config` and `case`, with its `score`. Optional columns are
-            `subject`, `class`, `seed`, `split` and `partition`. NaN or infinity is a failure. Of
+            `subject`, `class`, `seed`, `split` and `partition`. NaN or infinity is a failure. From
             a `Results`, pass `.classes` where it has them, and else `.cases`.
         a: A model's name.
         b: Its rival's.
@@ -169,7 +169,7 @@ def compare_cases(cases: pd.DataFrame, a: str, b: str, *, minimize: bool = False
 
 
 def compare_coded(scores: CaseScores, a: str, b: str) -> CaseComparison | None:
-    """None where the two share under two subjects."""
+    """Compares two models in `scores`; None if they share fewer than two subjects."""
     pair = in_common([scores.models[a], scores.models[b]])
     if not (overall := case_lead(scores, pair)):
         return None
@@ -206,14 +206,18 @@ def compare_coded(scores: CaseScores, a: str, b: str) -> CaseComparison | None:
 def case_lead(
     scores: CaseScores, pair: Sequence[ModelScores], tail: float = TAIL
 ) -> CaseLead | None:
-    """`tail` is the verdict's chance of error on each side; the intervals stay at 95%."""
+    """The first model's lead over the second; None if they share fewer than two subjects.
+
+    `tail` is the verdict's chance of error on each side. The intervals stay at 95%.
+    """
     pair, minimize = in_common(pair), scores.minimize
     if not (whole := _lead(pair, minimize)):
         return None
     failures = [model.failed.mean() for model in pair]
     scored, deciding = None, whole
     if any(failures) and (scored := _lead(_without_failures(pair), minimize)):
-        # A failure at its worst widens the interval, which must not save the model that failed.
+        # Failures at their worst widen the interval. That must not hide a clear loss by the model
+        # that fails more.
         fails_less = {"better": failures[0] <= failures[1], "worse": failures[1] <= failures[0]}
         if fails_less.get(_verdict(scored.over_both(tail))):
             deciding = scored
@@ -221,7 +225,7 @@ def case_lead(
     verdict, to_undo = _verdict(decided), None
     unseen = 1 - tail ** (1 / whole.subjects)
     if verdict != "undecided":
-        # No interval can allow for misses that the sample does not hold, so the verdict does.
+        # The interval cannot allow for rare misses that were not drawn, so the verdict does.
         ahead = 1 if verdict == "better" else -1
         cost = scores.cost_of_miss(pair[0 if ahead > 0 else 1])
         room = max(_room(lead.scaled(ahead)) for lead in (decided, whole.over_both(tail)))
@@ -257,7 +261,7 @@ def in_words(verdict: str) -> str:
 
 
 def listed_leads(pair: CaseComparison) -> list[tuple[str, CaseLead, str]]:
-    """A table's rows: each lead with its label, and its verdict with its false positives."""
+    """The label, lead and verdict of each row in a listing. A verdict names its false positives."""
     rows: list[tuple[str, CaseLead, str]] = [("All", pair, pair.verdict)]
     for lead in pair.classes:
         included = " and ".join(
@@ -271,7 +275,7 @@ def listed_leads(pair: CaseComparison) -> list[tuple[str, CaseLead, str]]:
 
 
 def scored_leads(cases: pd.DataFrame, a: str, b: str, minimize: bool) -> np.ndarray:
-    """A's lead on each case where neither failed, if there are such cases."""
+    """A's lead on each case where neither failed, or on all cases if too few such cases remain."""
     models = code_case_scores(cases, minimize, (a, b)).models
     pair = in_common([models[a], models[b]])
     lead = _lead(_without_failures(pair), minimize) or _lead(pair, minimize)
@@ -293,7 +297,7 @@ def training_note(trainings: Sequence[int]) -> str:
 
 
 def unbounded_notes(scores: CaseScores) -> list[str]:
-    """For a verdict on the mean of a score that has no worst value."""
+    """The note that a verdict on the mean needs if the score has no worst value."""
     if scores.worst_is_zero:
         return []
     return [
@@ -321,7 +325,7 @@ def _lead(pair: Sequence[ModelScores], minimize: bool) -> CaseMean | None:
 
 
 def _without_failures(pair: Sequence[ModelScores]) -> list[ModelScores]:
-    """What one never scored goes from both; then a run loses each case that it failed in part."""
+    """Drops the items that either model always failed, and then each run's partly failed cases."""
     scored = np.intersect1d(*(model.item[~model.failed] for model in pair))
     kept = []
     for model in pair:

@@ -14,14 +14,14 @@ from nasnoise_bench.analysis.inputs.runs import dense
 from nasnoise_bench.analysis.win_rate import wins
 
 _COCHRAN = 25  # Student's interval needs this many subjects for each unit of squared skewness
-_MOST_CASES = 0.75  # must be scored again for a model to count as repeated
+_MOST_CASES = 0.75  # the share of cases that need repeats for a model to count as repeated
 
 
 class TrainingNoise(NamedTuple):
     """The variance that training again gives a mean."""
 
     variance: float
-    scatter: float  # its part that differs between subjects, which their variance holds too
+    scatter: float  # the part that differs by subject, and so is in the subjects' variance too
     freedom: float
 
     @property
@@ -35,22 +35,28 @@ class CaseMean:
     subject: NDArray  # of each case
     trainings: tuple[int, ...]  # of each model: how often it was repeated on a case
     training: TrainingNoise | None  # None where no model was trained twice
-    pulls: NDArray | None = None  # of each case on the mean, where its value understates that
+    pulls: NDArray | None = None  # replaces `values` for the error, where they understate it
 
     @property
     def subjects(self) -> int:
         return int(self.subject.max()) + 1
 
     def over_subjects(self, tail: float = TAIL) -> Estimate:
-        """For these trainings. With one case a subject and little skew, Student's interval."""
+        """The interval for other subjects, with the trainings held fixed.
+
+        With one case a subject and little skew, it is Student's interval.
+        """
         return self._interval(None, tail)
 
     def over_both(self, tail: float = TAIL) -> Estimate:
-        """For other subjects and, where there are repeats to measure that, other trainings."""
+        """The interval for other subjects and, if repeats measure their noise, other trainings."""
         return self._interval(self.training, tail)
 
     def share_above_zero(self, tail: float = TAIL) -> Estimate:
-        """Ties count half. Wilson's interval, for as many cases as their subjects are worth."""
+        """The share of cases above 0, with ties counting half.
+
+        Wilson's interval uses an effective number of cases, as a subject's cases move together.
+        """
         outcomes = wins(self.values)
         share, trials = outcomes.mean(), float(len(outcomes))
         if self.subjects < trials:
@@ -73,7 +79,7 @@ class CaseMean:
         quantile = special.stdtrit(len(pseudo) - 1, 1 - tail)
         margins = np.full(2, quantile * error)
         if error > 1e-12 * abs(mean):
-            # However skewed the scores are, their mean is not sought beyond all of them.
+            # The allowance for skew never takes the interval beyond the range of the scores.
             room = mean - self.values.min(), self.values.max() - mean
             margins = np.maximum(margins, np.minimum(_skewed(pseudo, quantile) * error, room))
         if training and training.variance and (total := error**2 + training.shared):
@@ -111,7 +117,7 @@ def case_mean(model: ModelScores, rival: ModelScores | None = None) -> CaseMean 
 
 
 class _Repeats(NamedTuple):
-    """Each repeat's pull on a model's mean, case by case."""
+    """How far each repeat moves a model's mean, case by case."""
 
     unit: NDArray
     case: NDArray
@@ -124,7 +130,10 @@ class _Repeats(NamedTuple):
 
 
 def _repeats(model: ModelScores, case: NDArray) -> list[_Repeats]:
-    """By the coarsest thing that is repeated, and by seed too if the same seeds recur in that."""
+    """The repeats at the coarsest level that has any: partition, split or seed.
+
+    If the same seeds recur across those partitions or splits, a second entry is by seed.
+    """
     found: list[_Repeats] = []
     if len(case) == case.max() + 1:
         return found
@@ -148,7 +157,7 @@ def _recur(seed: NDArray, coarse: _Repeats, model: ModelScores) -> bool:
 
 
 def _training_noise(sides: list[_Repeats | None], subject: NDArray) -> TrainingNoise:
-    """Clustered by repeat. What a repeat does to both models alike cancels out."""
+    """Estimates the noise with each repeat as a cluster. What it does to both models cancels."""
     known = [side for side in sides if side]
     unit = dense(np.concatenate([side.unit for side in known]))
     subject = subject[np.concatenate([side.case for side in known])]

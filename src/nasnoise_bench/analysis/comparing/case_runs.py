@@ -18,7 +18,8 @@ def comparable_runs(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The tidy results of the two models in `scores`, and notes on how they were scored.
 
-    They are those of `frame` wherever its means compare like with like.
+    The runs in `frame` are used unless a case failed, the runs cover different cases, or a model
+    has no scored run. Then each run is scored anew, on the cases that the two models share.
     """
     frame = frame[frame["config"].isin(scores.models)]
     rows = pd.concat(
@@ -78,7 +79,10 @@ def _with_failed_runs(runs: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _in_every_run(rows: pd.DataFrame) -> np.ndarray:
-    """The rows whose case and class all runs of the split have. A run that broke off has no say."""
+    """Marks the rows whose case and class every run of their split has.
+
+    A run with under half the rows of its model's fullest run broke off, and is left out.
+    """
     by_run = rows.groupby(["config", "split", "seed"])
     rows = rows.assign(run=by_run.ngroup(), size=by_run["item"].transform("size"))
     whole = rows[2 * rows["size"] >= rows.groupby(["config", "split"])["size"].transform("max")]
@@ -93,7 +97,7 @@ class SubjectBootstrap:
 
     Attributes:
         subjects: The number of subjects.
-        probability: That a run of A beats a run of B.
+        probability: The chance that a run of A beats a run of B.
         advantage: A's mean lead.
     """
 

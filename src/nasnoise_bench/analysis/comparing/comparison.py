@@ -41,12 +41,12 @@ class Comparison:
         a: The configuration's name.
         b: Its rival's.
         mean_a: A's mean over the runs that were used.
-        mean_b: B's.
+        mean_b: B's mean over its runs that were used.
         results: The number of those runs.
         paired: Whether the two ran on the same replicates.
         unit: What counts as independent: "partition", "split", "seed" or "run".
-        units: How many of those there are.
-        probability: That a run of A beats a run of B.
+        units: The number of independent units.
+        probability: The chance that a run of A beats a run of B.
         advantage: A's mean lead, positive where A is better; None with one unit.
         verdict: "better", "worse", "negligible" or "undecided". With per-case scores, the first
             two need `over_cases` to agree. Else they become its "typically better", or "better
@@ -56,7 +56,7 @@ class Comparison:
         setups: How often each setup orders the two as the independent evaluation does.
         notes: What was left out or assumed.
         over_cases: The comparison over cases; None without per-case scores.
-        failures: The failed runs of A, and of B. Each loses, and has the worst score in the means.
+        failures: The numbers of failed runs of A and B. A failed run loses, and scores the worst.
     """
 
     a: str
@@ -164,7 +164,7 @@ def compare(
 
 
 def _as_far_as_cases_allow(over_runs: str, over_cases: str) -> str:
-    """More runs on the same cases say no more about other patients."""
+    """Weakens a verdict that the cases do not support, as more runs add no new patients."""
     if over_runs not in ("better", "worse"):
         return over_runs
     return over_cases if over_cases.endswith(over_runs) else f"{over_runs} on these cases"

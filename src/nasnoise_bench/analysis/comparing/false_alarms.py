@@ -25,9 +25,9 @@ class FalseAlarms:
         configs: The configurations that have two seeds on the same cases.
         pairs: The pairs of two seeds of one configuration, on the same splits.
         subjects: The subjects of a typical pair.
-        share: Of the pairs, those that a paired t test over subjects calls different.
-        share_with_seeds: The same by the interval over subjects and seeds; needs three seeds.
-        seed_sd: The median configuration's standard deviation between seeds, of its mean.
+        share: The share of pairs that a paired t test over subjects calls different.
+        share_with_seeds: The share by the interval over subjects and seeds; needs three seeds.
+        seed_sd: The standard deviation between the seeds' means, for the median configuration.
     """
 
     configs: int
@@ -57,7 +57,7 @@ def seed_false_alarms(cases: pd.DataFrame) -> FalseAlarms:
     `compare_cases`. Only a configuration's first 10 seeds are used.
 
     Args:
-        cases: Per-case scores with a `seed`, as for `compare_cases`. Of a table, pass
+        cases: Per-case scores with a `seed`, as for `compare_cases`. For a table, pass
             `load_results(table, cells="crossed").cases`.
 
     Returns:

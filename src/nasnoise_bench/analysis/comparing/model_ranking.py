@@ -27,8 +27,9 @@ from nasnoise_bench.errors import InputError
 
 MAX_MODELS = 2_000
 
-_NEARLY_ALL = 0.75  # of the cases of the second fullest model
-_FEWEST_LEFT = 0.25  # of the same, which the ranked models must have in common
+# Both are shares of the cases that the second fullest model has.
+_NEARLY_ALL = 0.75  # what a model needs to be ranked
+_FEWEST_LEFT = 0.25  # what the ranked models must have in common
 _PICKS_AT_ONCE = 200_000
 _MOST_NAMED = 3
 
@@ -80,12 +81,12 @@ class RankedModel:
 
 @dataclass(frozen=True)
 class UnrankedModel:
-    """A model with too few of the cases. It meets the best on those that the two share.
+    """A model with too few cases to be ranked. It is compared with the best on shared cases.
 
     Attributes:
         config: The model's name.
         shared_cases: The cases that it shares with the best.
-        behind: The best's lead on those; None with under two subjects.
+        behind: The best model's lead on the shared cases; None with under two subjects.
         clearly_behind: Whether that lead holds in the mean.
         typically_behind: Whether it holds only for the typical case.
         counts: What it lacks.
@@ -107,7 +108,7 @@ class ModelRanking:
         cases: The number of cases that all ranked models have.
         subjects: The subjects of those cases.
         models: The ranked models, best first.
-        contenders: The names of those that the best is not clearly ahead of.
+        contenders: The names of the models that the best is not clearly ahead of.
         unranked: The models with too few of the cases.
         notes: What was left out or assumed.
     """
@@ -190,7 +191,7 @@ def rank_models(cases: pd.DataFrame, *, minimize: bool = False, seed: int = 0) -
     ranks, lows, highs = _rank_intervals(means, minimize, rng)
     order = np.argsort(ranks, kind="stable")
     best = scores.models[names[order[0]]]
-    # Any of the others may have come first by noise, so they share the 5% among them.
+    # Any other model might have come first by noise, so the 5% chance of error is split among them.
     tail = min(TAIL, 2 * TAIL / (len(names) - 1))
 
     models: list[RankedModel] = []
@@ -229,7 +230,7 @@ def rank_models(cases: pd.DataFrame, *, minimize: bool = False, seed: int = 0) -
 
 
 def _own_mean(model: ModelScores, paired: CaseMean) -> CaseMean:
-    """Without the cases on which the model had nothing to measure, which pairing fills in."""
+    """The model's mean, without the cases that pairing filled in for having nothing to measure."""
     has_gaps = np.isnan(model.score).any()
     return (case_mean(paired_cases([model])[0]) if has_gaps else None) or paired
 
@@ -242,19 +243,19 @@ def _behind(lead: CaseLead | None) -> tuple[Estimate | None, bool, bool]:
 
 
 def how_clearly(model: RankedModel | UnrankedModel) -> str:
-    """For a table's column "Clearly"."""
+    """The entry for the column "Clearly" of a ranking."""
     return "yes" if model.clearly_behind else "typically" if model.typically_behind else "no"
 
 
 def _rankable(scores: CaseScores) -> list[str]:
-    """The fullest models, so that one unfinished model does not cost the others their cases."""
+    """Picks the fullest models, so that an unfinished one does not cost the others their cases."""
     items = {name: pd.unique(model.item) for name, model in scores.models.items()}
     fullest = sorted(items, key=lambda name: -len(items[name]))
     if len(fullest) < 2:
         return fullest
     usual = len(items[fullest[1]])
     candidates = [name for name in fullest if len(items[name]) >= _NEARLY_ALL * usual]
-    # One that was scored on other cases altogether must not be the model that the rest must match.
+    # Start from the model whose cases are most widely shared, not one scored on other cases.
     holders = np.bincount(np.concatenate([items[name] for name in candidates]))
     first, *others = sorted(candidates, key=lambda name: -holders[items[name]].sum())
     names, common = [first], items[first]
@@ -268,7 +269,10 @@ def _rankable(scores: CaseScores) -> list[str]:
 def _rank_intervals(
     means: list[CaseMean], minimize: bool, rng: np.random.Generator
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """All models are scored on each resample of the subjects, and then trained anew."""
+    """Each model's rank, and the ends of its interval.
+
+    Each draw resamples the subjects for all models alike, and adds each model's training noise.
+    """
     subject, subjects = means[0].subject, means[0].subjects
     scores = np.array([mean.values.mean() for mean in means])
     sums = np.column_stack([np.bincount(subject, mean.values) for mean in means])

@@ -33,7 +33,7 @@ class SetupAgreement:
 
 
 def setup_agreement(runs: Runs, rng: np.random.Generator) -> tuple[SetupAgreement, ...]:
-    """For the two configurations of `runs`; empty unless they share six whole partitions.
+    """Each setup's agreement on the two configurations; empty without six shared partitions.
 
     The shares are counted. As the evaluations overlap, their intervals come from a normal model
     of the differences instead.

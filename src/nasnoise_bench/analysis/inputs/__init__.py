@@ -1,1 +1,1 @@
-"""What the results hold and lack, in the forms that the statistics read."""
+"""Turns results into the arrays that the statistics read, and finds what is missing."""

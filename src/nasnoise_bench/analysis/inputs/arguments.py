@@ -1,4 +1,4 @@
-"""Checks of what Python callers pass, so that a near miss works or is explained."""
+"""Checks of the arguments that Python callers pass, with a remedy for each common slip."""
 
 from numbers import Real
 
@@ -10,11 +10,11 @@ from nasnoise_bench.errors import InputError
 
 
 def require_frame(frame: object, part: str = "frame") -> None:
-    """`part` is the attribute of a `Results` that is wanted."""
+    """Refuses anything but a sound DataFrame. The message suggests passing `results.<part>`."""
     if isinstance(frame, pd.DataFrame):
         require_sound(frame)
         return
-    # Taking the frame of a Results in silence would lose its direction.
+    # Quietly using the frame of a Results would lose whether lower scores are better.
     if hasattr(frame, "frame") and hasattr(frame, "minimize"):
         remedy = f"Pass results.{part}, and minimize=results.minimize where there is that argument."
     elif frame is None and part == "cases":
@@ -32,5 +32,5 @@ def number(value: object, name: str) -> float:
 
 
 def generator(seed: int | None) -> np.random.Generator:
-    """None draws afresh, and NumPy's own generators and seed sequences pass."""
+    """Besides a whole number, `seed` may be None, or a NumPy generator or seed sequence."""
     return np.random.default_rng(check_seed(seed) if isinstance(seed, Real | str) else seed)

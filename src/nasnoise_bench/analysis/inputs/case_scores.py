@@ -1,4 +1,4 @@
-"""Per-case scores by model, with each score that is lacking told apart by its cause."""
+"""Per-case scores by model, which tell failures from cases with nothing to measure."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,8 +28,8 @@ class ScoreCounts:
         cases: The cases that it has a row for.
         missing: The cases that only other models have.
         nan: Its scores that are NaN.
-        infinite: Those that are infinite.
-        failed: Those of both kinds where the case had a score to get.
+        infinite: Its scores that are infinite.
+        failed: Its NaN or infinite scores on cases where there was something to measure.
     """
 
     config: str
@@ -44,7 +44,7 @@ class ScoreCounts:
 class ModelScores:
     """A model's rows as codes, which mean the same for all models.
 
-    A failed score is replaced by its worst case. A score with nothing to measure stays NaN.
+    A failed score is replaced by its class's worst score. A score with nothing to measure is NaN.
     """
 
     partition: NDArray
@@ -81,14 +81,14 @@ class CaseScores:
     classes: tuple[str, ...]  # empty without classes
     minimize: bool
     worst_is_zero: bool
-    worst: NDArray  # of each class: the score of a failure, or of a case that is wholly missed
+    worst: NDArray  # the score of a failed or wholly missed case, in each class
 
     def cost_of_miss(self, model: ModelScores) -> float:
         """What the model loses on a case, on average, by wholly missing it."""
         return abs(float(np.nanmean(model.score - self.worst[model.label])))
 
     def notes(self, names: Sequence[str]) -> list[str]:
-        """How the scores that these models lack are treated."""
+        """Notes that tell the user how the missing scores of these models are treated."""
         counts, notes = [self.counts[name] for name in names], self._uneven_classes(names)
         if failed := sum(count.failed for count in counts):
             worst = "0" if self.worst_is_zero else "one whole range beyond the worst score"
@@ -130,7 +130,7 @@ def require_cases(cases: pd.DataFrame) -> None:
 
 
 def code_case_scores(cases: pd.DataFrame, minimize: bool, names: Sequence[str] = ()) -> CaseScores:
-    """All models in the order of their names, or only `names`."""
+    """Codes the scores of the models in `names`, or of all models, sorted by name."""
     require_cases(cases)
     if cases[["config", "case"]].isna().any(axis=None):
         raise InputError("Some scores have no configuration or case. Name or remove those rows.")
@@ -179,7 +179,7 @@ def key_codes(cases: pd.DataFrame) -> dict[str, NDArray]:
 
 
 def finest(cases: pd.DataFrame | None, classes: pd.DataFrame | None) -> pd.DataFrame | None:
-    """Of the two parts of a `Results`, the per-case scores that show most."""
+    """Picks the scores by case and class if a `Results` has them, and else its scores by case."""
     return cases if cases is None or classes is None else classes
 
 
@@ -201,9 +201,9 @@ def paired_cases(models: Sequence[ModelScores], stretch: bool = False) -> list[M
     """One row a run and case, on the cases and classes that all the models have.
 
     On a healthy case, a model that rightly finds nothing has no Dice, and one that finds a false
-    lesion has 0. The first gets its own mean there. That leaves its mean as it is, and makes the
-    mean lead the difference between the two means. `stretch` widens its other scores around that
-    mean, until they vary as much as a mean over so few of the cases does.
+    lesion has 0. The first model is given its own mean on that case. Its mean then stays as it is,
+    and the mean lead equals the difference of the two means. `stretch` spreads a model's real
+    scores around its mean, so that the mean's error reflects how few cases have a real score.
     """
     models = in_common(models)
     if any(np.isnan(model.score).any() for model in models):
@@ -213,7 +213,7 @@ def paired_cases(models: Sequence[ModelScores], stretch: bool = False) -> list[M
 
 
 def _with_own_mean(model: ModelScores, stretch: bool) -> ModelScores:
-    """Each case on which a run had nothing to measure gets the mean of that training's others."""
+    """Fills each case with nothing to measure with the same training's mean on its other cases."""
     visit = dense(model.split, model.seed, model.case)
     has_score = np.bincount(visit, ~np.isnan(model.score)) > 0
     if has_score.all():
@@ -234,7 +234,7 @@ def _scored_by_others(cases: pd.DataFrame, kept: NDArray) -> NDArray:
 
 
 def _subjects(cases: pd.DataFrame, subject: NDArray, case: NDArray) -> NDArray:
-    """A case without a subject is its own."""
+    """A case without a subject counts as a subject of its own."""
     if "subject" not in cases:
         return case
     return np.where(cases["subject"].isna(), subject.max(initial=0) + 1 + case, subject)

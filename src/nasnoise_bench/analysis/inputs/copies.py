@@ -8,15 +8,15 @@ _BY_CHANCE = 0.05
 
 
 def copied_runs(frame: pd.DataFrame) -> NDArray:
-    """Marks the runs of each replicate on which all configurations score as on an earlier one.
+    """Marks the runs of each replicate whose scores all equal those of an earlier replicate.
 
-    Coarse scores tie by chance. So a replicate is a copy only if, at the rate at which single
-    scores tie among the other replicates, chance would hardly make a whole one agree.
+    Coarse scores tie by chance. So a replicate counts as a copy only if a full match is unlikely,
+    given how often single scores tie among the other replicates.
     """
     copied = np.zeros(len(frame), dtype=bool)
     runs = pd.DataFrame({"config": pd.factorize(frame["config"])[0], "score": frame["score"].array})
     scored = runs["score"].notna().to_numpy()
-    # Outcomes of 0 and 1 agree on every seed wherever one side always succeeds.
+    # Scores of only 0 and 1 can match on every seed, as when one configuration always succeeds.
     if not runs[scored].duplicated().any() or runs["score"][scored].isin((0, 1)).all():
         return copied
     keys = [

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 
 
 def worst_scores(given: NDArray, label: NDArray, minimize: bool) -> tuple[NDArray, bool]:
-    """The score of a failure in each class, and whether that is 0, as it is for Dice.
+    """The score that a failure gets in each class, and whether that score is 0, as for Dice.
 
-    Otherwise it lies one whole range beyond the class's worst score.
+    If scores are minimised or negative, a failure lies one whole range beyond the class's worst.
     """
     finite = np.where(np.isfinite(given), given, np.nan)
     if not minimize and not (finite < 0).any():
@@ -20,7 +20,7 @@ def worst_scores(given: NDArray, label: NDArray, minimize: bool) -> tuple[NDArra
 
 
 def failed_cases(given: NDArray, item: NDArray, worst_is_zero: bool) -> NDArray:
-    """The scores that are lacking although their case and class, the item, had one to get."""
+    """Marks NaN and infinite scores on items (a case and class) with something to measure."""
     finite = np.isfinite(given)
     # Where a class is absent, Dice is 0/0 for a model that is right and 0 for one that is not.
     measurable = finite & (given > 0) if worst_is_zero else finite
@@ -28,9 +28,9 @@ def failed_cases(given: NDArray, item: NDArray, worst_is_zero: bool) -> NDArray:
 
 
 def failed_runs_at_worst(frame: pd.DataFrame, minimize: bool) -> tuple[pd.DataFrame, pd.Series]:
-    """Tidy results in which a failed run has the worst score, and which runs those are.
+    """Gives each failed run the worst score. Returns the results, and which runs were changed.
 
-    A replicate on which several configurations ran and all failed says nothing of any of them.
+    A replicate on which several configurations ran and all failed says nothing, so it stays NaN.
     """
     failed = frame["score"].isna()
     if not failed.any() or failed.all():

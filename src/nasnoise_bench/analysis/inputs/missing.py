@@ -21,12 +21,13 @@ class Missingness:
         configs: The number of configurations.
         replicates: The number of replicates.
         scored: Runs with a score.
-        failed: Runs without one.
+        failed: Runs without a score.
         absent: Pairs of a configuration and a replicate that have no run.
         complete_configs: Configurations with a score on every replicate.
         unscored_configs: Configurations with no score at all.
         missing_by_replicate: The count of missing results, for each replicate that has any.
-        advantage: How much better the configurations that lack more score; None with too few.
+        advantage: The lead of the configurations that lack more runs over the rest. None unless
+            both groups have two configurations.
     """
 
     configs: int
@@ -61,7 +62,7 @@ class Missingness:
 
 
 def missingness(frame: pd.DataFrame, *, minimize: bool = False) -> Missingness:
-    """Counts missing results, and sets the configurations that lack more against the others.
+    """Counts missing results, and tests whether configurations that lack more score differently.
 
     No data can show whether a result is missing because of the score that it would have had.
 

@@ -156,7 +156,7 @@ def dense(*keys: NDArray) -> NDArray:
     for key in keys:
         codes = codes * (int(key.max(initial=0)) + 1) + key
         if 0 <= codes.min(initial=0) <= codes.max(initial=0) < 4 * len(codes) + _FEW_CODES:
-            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]  # Several times quicker.
+            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]  # much faster than factorize
         else:
             codes = pd.factorize(codes, sort=True)[0]
     return codes

@@ -16,9 +16,9 @@ _KEYS = ("split", "seed", "partition", *STREAMS)
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """Brings results into the columns that every statistic reads.
 
-    Of a table, `split` is 5 · partition + fold, and `seed` reads "init/order/augment" once any
-    training sets its three streams apart. `attrs["folds"]` then says how many folds a whole
-    partition has, as the rows of an unfinished table do not.
+    For a table, `split` is 5 · partition + fold, and `seed` reads "init/order/augment" where a
+    training's three seeds differ. `attrs["folds"]` says how many folds a whole partition has,
+    because the rows of an unfinished table do not show that.
 
     Args:
         frame: One row a run, with `config`, `score` and any of `split`, `seed` and `partition`.

@@ -23,8 +23,8 @@ class CaseSampling:
         subjects: The number of subjects.
         splits: The number of splits.
         split_sd: The standard deviation between splits of the mean over configurations.
-        sampling_sd: What drawing the validation subjects would give by itself.
-        share: The second's variance over the first's.
+        sampling_sd: The standard deviation that drawing the validation subjects alone would give.
+        share: The square of `sampling_sd` over that of `split_sd`.
     """
 
     subjects: int
@@ -72,8 +72,8 @@ def sampling_from_deviations(
     """`case_sampling` without a row for each run and case, which a large table has no room for.
 
     `deviations` has, for each case of each split, how far its score lies above its run's on
-    average. `runs` has each run's `config`, `split` and `score`. A split's number is its own
-    across partitions.
+    average. `runs` has each run's `config`, `split` and `score`. No two partitions may use the
+    same number for a split.
     """
     by_case = deviations.set_index(_CASE)["deviation"]
     by_subject = by_case.groupby(["partition", "split", "subject"]).sum()

@@ -42,7 +42,7 @@ class Squares:
 
     @property
     def effective_freedom(self) -> float:
-        """Fewer than `freedom` where a few configurations carry the sum, as heavy tails do."""
+        """The degrees of freedom, lowered where a few configurations carry most of the sum."""
         total = self.sums.sum()
         scatter = np.sum((self.sums - self.shares * total / self.shares.sum()) ** 2)
         return float(np.clip(2 * total**2 / scatter, 1, self.freedom)) if scatter else self.freedom
@@ -65,7 +65,7 @@ class Decomposition:
     notes: tuple[str, ...]
 
     def total(self, *scopes: str) -> NDArray:
-        """Summed before clipping, so that small components do not bias the sum upward."""
+        """The variance in these scopes. Clipping each part at 0, not the sum, would bias it up."""
         parts = [draws for (scope, _), draws in self.draws.items() if scope in scopes]
         return np.maximum(sum(parts, np.zeros(DRAWS + 1)), 0)
 
@@ -76,7 +76,7 @@ class Decomposition:
 
     @property
     def rival_scope(self) -> str:
-        """The noise between rivals. Of a lone configuration all noise counts, as if unpaired."""
+        """The scope of the noise in a comparison. With one configuration, all its noise counts."""
         return OWN if self.configs > 1 else COMMON
 
 
@@ -168,7 +168,10 @@ def _scoped(scope: str, squares: dict[str, MeanSquare]) -> _Equations:
 
 
 def left_over(scores: NDArray, config: NDArray, rows: NDArray, columns: NDArray | None) -> Squares:
-    """The residual of rows, which lie within configurations, and of columns, which all share."""
+    """The squares left after fitting `rows` and `columns`.
+
+    Each row belongs to one configuration, while all configurations share the columns.
+    """
     shares = np.bincount(config) - levels_within(config, rows)
     if columns is None:
         return Squares(np.bincount(config, residuals(scores, rows) ** 2), shares, shares.sum())
@@ -185,7 +188,7 @@ def within_configs(
     if whole.freedom < 1:
         return {}
     configs = config.max() + 1
-    # A factor is known apart from the rest only if it both varies and repeats.
+    # A factor can be told from the rest only if it both varies and repeats.
     inside = {
         name: left_over(scores, config, factor, columns)
         for name, factor in factors.items()

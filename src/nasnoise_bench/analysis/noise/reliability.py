@@ -112,7 +112,7 @@ def setup_reliability(frame: pd.DataFrame, *, seed: int = 0) -> Reliability:
 
 
 def fold_noise(runs: Runs, rng: np.random.Generator) -> FoldNoise | None:
-    """Measured on whole partitions, so it holds however folds correlate; None with too few."""
+    """Measures the noise on whole partitions, so folds may correlate; None if too few are whole."""
     scores = cross_validations(runs)
     whole = ~np.isnan(scores[:, :, 0])
     # A handful of configurations must not speak for all that have repeats.

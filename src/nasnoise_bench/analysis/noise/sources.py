@@ -32,7 +32,7 @@ class Source:
         name: Such as "split" or "initialisation".
         results: The runs that measure it.
         sd: Their standard deviation.
-        fraction_of_split: That over the split's; None where the split never changes alone.
+        fraction_of_split: `sd` over the split's `sd`; None where the split never changes alone.
     """
 
     name: str
@@ -59,7 +59,7 @@ def source_variation(frame: pd.DataFrame, *, seed: int = 0) -> SourceVariation:
 
     The sources are `split` and those of `init_seed`, `order_seed`, `augment_seed` and
     `search_seed` that change alone, or else `seed`. So that the sources compare, only the
-    configurations that vary the most of them are used.
+    configurations in which the largest number of sources change are used.
 
     Args:
         frame: One row a run, as for `tidy`.
@@ -101,7 +101,7 @@ def source_variation(frame: pd.DataFrame, *, seed: int = 0) -> SourceVariation:
 
 
 def comparable_sources(frame: pd.DataFrame) -> SourceVariation | None:
-    """None unless two sources can be set side by side."""
+    """The `source_variation`, or None unless it finds two sources to compare."""
     if len({"split", "seed", "init_seed"} & set(frame)) > 1:
         with suppress(InputError):
             found = source_variation(frame)
@@ -110,7 +110,10 @@ def comparable_sources(frame: pd.DataFrame) -> SourceVariation | None:
 
 
 def _series(frame: pd.DataFrame, columns: list[str]) -> dict[str, pd.DataFrame]:
-    """For each source that changes alone: tidy results with a "configuration" for each series."""
+    """Tidy results for each source that changes alone.
+
+    Runs that differ only in that source share a `config`; `owner` is their real configuration.
+    """
     found = {}
     for column in columns:
         series = _groups(frame, ["config", *(other for other in columns if other != column)])

@@ -27,7 +27,7 @@ class Component:
         name: Such as "configuration", "split" or "configuration × seed".
         confounded: What the design cannot tell from it.
         variance: Its variance.
-        sd: The root of that.
+        sd: Its standard deviation.
         share: Its share of the whole variance.
         disturbs_ranking: Whether it is noise that changes the order of configurations.
     """
@@ -49,8 +49,8 @@ class VarianceComponents:
         results: Their runs.
         mean: The mean score.
         sd: The standard deviation of all scores.
-        noise_sd: That of one configuration's scores.
-        ranking_noise_sd: The same, less what a replicate does to all configurations alike.
+        noise_sd: The standard deviation of one configuration's scores.
+        ranking_noise_sd: `noise_sd` without what a replicate does to all configurations alike.
         components: The signal, and then each source of noise.
         notes: What was left out or assumed.
     """

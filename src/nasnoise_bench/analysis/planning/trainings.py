@@ -46,13 +46,13 @@ class Plan:
         probability: The wanted chance of the right order.
         varies: What each further training changes.
         trainings: How many each of the two configurations needs.
-        partitions: The same in whole cross-validations, where those were measured.
+        partitions: How many whole cross-validations each needs, where those were measured.
         one_run_probability: The chance of the right order from one training each.
         strategies: That chance by what is varied; empty unless splits and seeds are crossed.
         buy: What buys more: "splits", "seeds" or "either"; None where the design cannot tell.
         noise_sd: The total noise of one run.
         gap_in_sd: The gap in units of that noise.
-        chance_by_noise: That an equal rival leads by the gap, in one unpaired run each.
+        chance_by_noise: The chance that an equal rival leads by the gap, in one unpaired run each.
         notes: What was left out or assumed.
         paired_noise_sd: What is left of `noise_sd` when both run on the same replicates, and is
             planned for. None where little cancels out.
@@ -240,7 +240,7 @@ def best_configs(frame: pd.DataFrame, top: float, minimize: bool) -> pd.DataFram
 
 
 def _noise_by_strategy(parts: Decomposition, trainings: float) -> dict[str, NDArray]:
-    """What is held fixed never averages out."""
+    """The variance left if only seeds, or only splits, vary. A fixed source never averages out."""
     split, seed, rest = (np.maximum(parts.draws[parts.rival_scope, t], 0) for t in (*_TERMS, REST))
     return {"seeds": split + (seed + rest) / trainings, "splits": seed + (split + rest) / trainings}
 

@@ -54,7 +54,8 @@ def winners_curse(
 ) -> WinnersCurse:
     """The optimism of the best of k runs (for normal noise), and of k random configurations.
 
-    The second assumes no distribution: the winner on each replicate is scored on the others.
+    The figure for configurations assumes no distribution: each replicate's winner is scored on
+    the other replicates.
 
     Args:
         frame: One row a run, as for `tidy`.
@@ -87,7 +88,7 @@ def winners_curse(
 
 
 def expected_maximum(k: int) -> float:
-    """Of k standard normal values."""
+    """The expected maximum of k standard normal values."""
     z, step = np.linspace(-9, 9, 3601, retstep=True)
     density = k * np.exp((k - 1) * special.log_ndtr(z) - z**2 / 2) / np.sqrt(2 * np.pi)
     return float(z @ density * step)
@@ -98,7 +99,7 @@ def _fewest(k: int) -> int:
 
 
 def _best_of_configs(grid: NDArray, k: int, rng: np.random.Generator) -> Estimate | None:
-    """The exact mean over all sets of k, with a jackknife over groups of configurations."""
+    """The winner's optimism, averaged exactly over all sets of k, with a jackknife interval."""
     grid = grid[np.sum(~np.isnan(grid), axis=1) > 1]
     if len(grid) < _fewest(k):
         return None

@@ -22,7 +22,7 @@ from nasnoise_bench.errors import InputError
 SELECTION_RULES = ("held-out", "own", "mean")
 _FEW_CONFIGS = 10
 _NEARLY_ALL = 0.9
-_TOO_WIDE = 1.5  # of the 2 that a correlation can span
+_TOO_WIDE = 1.5  # the width of an interval; from −1 to 1 is 2
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,18 @@ class RankCorrelation:
 
     Attributes:
         configs: The configurations that entered some pair.
-        replicates: The replicates that did.
+        replicates: The replicates that entered some pair.
         pairs: The number of pairs.
         results: The scores that entered some pair.
         across: What differs in a pair: "seed", "split" or "split and seed".
         spearman: Spearman's correlation over all configurations.
-        kendall: Kendall's.
+        kendall: Kendall's correlation over all configurations.
         top: The fraction that counts as the top.
         top_configs: The configurations in it.
         select: The rule used, which is "own" where "held-out" was not possible.
         selecting_replicates: How many replicates chose the top.
         top_spearman: Spearman's correlation within the top.
-        top_kendall: Kendall's.
+        top_kendall: Kendall's correlation within the top.
         top_overlap: The share of one replicate's top that is in another's.
         regret: The best mean score, less that of one replicate's winner.
         winners: Each replicate's best configuration.
@@ -126,7 +126,7 @@ def rank_correlation(
 
 
 class Rankings:
-    """The replicates' rankings in pairs. What no choice of the top changes is computed once."""
+    """Pairs of the replicates' rankings. What does not depend on the top is computed once."""
 
     def __init__(
         self, frame: pd.DataFrame, across: str | None, minimize: bool, seed: int = 0
@@ -228,7 +228,7 @@ class Rankings:
         return np.flatnonzero(self._present[:, pair[0]] & self._present[:, pair[1]])
 
     def _ranked(self, pair: NDArray, rows: NDArray) -> Iterator[Ranked]:
-        """Each side's ranks among `rows`. A replicate that enters whole is ranked only once."""
+        """Ranks `rows` on both replicates. Ranks over all of a replicate's scores are cached."""
         for replicate in pair:
             whole = len(rows) == np.count_nonzero(self._present[:, replicate])
             known = self._whole_replicates if whole else {}

@@ -117,7 +117,7 @@ class PairAverage:
             self._influence[rows] += statistic.influence
 
     def add_top(self, statistic: Influenced | None, best: NDArray, eligible: NDArray) -> None:
-        """`statistic` is of the rows `best`, best first, which were chosen among `eligible`."""
+        """Adds a statistic over the rows `best`, which were chosen from `eligible`, best first."""
         if statistic is not None:
             # A configuration that enters the top also pushes one at its edge out.
             edge = statistic.influence[-max(len(best) // 4, 2) :].mean()

@@ -1,4 +1,4 @@
-"""What picking the best configuration by a single replicate gives."""
+"""Each replicate's winner, and what is lost by trusting a single replicate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

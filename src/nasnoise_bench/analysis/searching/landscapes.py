@@ -37,7 +37,7 @@ class Mean:
 
     @property
     def p_value(self) -> float:
-        """Against a true mean of 0. It is below 0.05 just where the interval excludes 0."""
+        """The p-value against a mean of 0. It is below 0.05 just if the interval excludes 0."""
         if not self.variance:
             return float(not self.value)
         return float(2 * special.stdtr(self.freedom, -abs(self.value) / np.sqrt(self.variance)))
@@ -46,7 +46,7 @@ class Mean:
 def landscape_mean(
     means: NDArray, parts: NDArray | None = None, landscapes: Sequence[int] = ()
 ) -> Mean:
-    """Of the `means` of two or more landscapes.
+    """The mean of two or more landscapes' `means`, with its variance.
 
     `parts` has a row for each of the `landscapes`, and a column for each independent partition.
     Without it, the landscapes are taken as independent.
@@ -59,7 +59,10 @@ def landscape_mean(
 
 
 def with_largest_overlap(plain: Mean, landscapes: Sequence[int]) -> Mean:
-    """A mean of landscapes that were taken as independent, if partitions made all its error."""
+    """Widens a mean that took its landscapes as independent, to allow for the largest overlap.
+
+    The overlap matters most if the shared partitions cause all of the error.
+    """
     seen, true = _seen_and_true(landscapes)
     weights = _partitions(landscapes).mean(axis=1)
     spectrum = np.linalg.svd(weights - weights.mean(axis=0), compute_uv=False) ** 2
@@ -96,6 +99,9 @@ def _partitions(landscapes: Sequence[int]) -> NDArray:
 
 
 def _seen_and_true(landscapes: Sequence[int]) -> tuple[float, float]:
-    """The variance that unit effects of partitions give the mean: by its scatter, and in truth."""
+    """The mean's variance as the landscapes' scatter shows it, and as it truly is.
+
+    Both are for partitions whose effects have a variance of 1.
+    """
     weights = _partitions(landscapes).mean(axis=1)
     return weights.var(axis=0, ddof=1).sum() / len(weights), np.sum(weights.mean(axis=0) ** 2)

@@ -25,7 +25,7 @@ class SearcherOvertuning:
         searcher: Its name.
         runs: The number of its runs.
         overtuning: Their mean overtuning, in units of the score.
-        overtuned: The share of them with any overtuning.
+        overtuned: The share of its runs with any overtuning.
         improved: The runs that gained at least `least_gain`, and so have a relative overtuning.
         median_relative: The median relative overtuning of the improved runs; None without any.
         severe: The share of the improved runs that ended worse than they began.
@@ -169,7 +169,7 @@ def _steps(frame: pd.DataFrame, score: str, budget: float) -> tuple[pd.DataFrame
 
 
 def _require_direction(steps: pd.DataFrame, run: np.ndarray, sign: int) -> None:
-    """The frame does not say whether lower is better, but the search scores show it."""
+    """Refuses a wrong `minimize`, which shows as search scores that only ever get worse."""
     if not {"best_arch", "search_score"} <= set(steps):
         return
     switched = (np.diff(run) == 0) & (np.diff(pd.factorize(steps["best_arch"])[0]) != 0)
@@ -182,7 +182,7 @@ def _require_direction(steps: pd.DataFrame, run: np.ndarray, sign: int) -> None:
 
 
 def _with_searcher_and_landscape(last: pd.DataFrame) -> pd.DataFrame:
-    """The runs' labels, with the two that `search.answer_frame` would give them."""
+    """The runs' labels, with `searcher` and `landscape` as `search.answer_frame` gives them."""
     runs = last.filter(_LABELS).reset_index(drop=True)
     if "searcher" not in runs:
         names = runs.filter(["algorithm", "setup"]).to_numpy()
@@ -216,7 +216,7 @@ def _searchers(runs: pd.DataFrame) -> tuple[SearcherOvertuning, ...]:
 
 
 def _mean(runs: pd.DataFrame, column: str) -> Estimate | None:
-    """Over the landscapes, or over the runs if there is only one landscape."""
+    """The column's mean over the landscapes, or over the runs if there is only one landscape."""
     if len(runs) < 2:
         return None
     if runs["landscape"].nunique() == 1:

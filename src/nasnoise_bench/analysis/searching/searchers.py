@@ -32,7 +32,7 @@ MAX_TESTS = 10_000
 
 _BANDS = ("independent_score", "search_score", "test_score", "overfitting", "visited")
 _COMPARED = "compared"
-_OF_THE_SEARCH = ("search_score", "visited")  # which no independent partition enters
+_OF_THE_SEARCH = ("search_score", "visited")  # these depend on no independent partition
 
 Place = tuple[Hashable, Hashable]  # a task and a landscape
 
@@ -52,7 +52,7 @@ class SearchPoint:
         overfitting: How much better the search score is than the independent one.
         visited: The share of the space that was evaluated.
         score: The mean of the column that was compared.
-        rank: The mean over the landscapes that all searchers have; 1 is best.
+        rank: Its mean rank over the landscapes that all searchers have; 1 is best.
     """
 
     searcher: str
@@ -78,9 +78,9 @@ class SearcherTest:
         budget: In trainings.
         test: "t" or "wilcoxon" on shared landscapes, else "mann-whitney".
         advantage: A's mean lead, positive where A is better.
-        probability: That a run of A beats a run of B.
-        p_value: The test's, on both sides.
-        holm_p_value: The same, corrected for all pairs at this budget.
+        probability: The chance that a run of A beats a run of B.
+        p_value: The test's two-sided p-value.
+        holm_p_value: The p-value with Holm's correction for all pairs at this budget.
     """
 
     a: str
@@ -195,14 +195,14 @@ def holm(p_values: NDArray) -> NDArray:
 
 @dataclass(frozen=True, eq=False)
 class _Sample:
-    """The runs of one searcher at one budget. `sign` turns the compared score into a merit."""
+    """The runs of one searcher at one budget. A merit is a score times `sign`: higher is better."""
 
     searcher: str
     budget: float
     sign: int
     columns: dict[str, NDArray]
-    places: dict[Place, NDArray]  # the rows of `columns` on each
-    overlapping: frozenset[str]  # the columns that a table's shared partitions are known to enter
+    places: dict[Place, NDArray]  # the rows of `columns` that belong to each place
+    overlapping: frozenset[str]  # the columns whose landscapes share a table's partitions
 
     def means(self, column: str) -> dict[Place, NDArray]:
         """For each place that has the score: its mean, and then its mean on each partition."""
@@ -255,7 +255,7 @@ def _samples(runs: pd.DataFrame, score: str, minimize: bool, by_task: bool) -> l
 
 
 def _is_of_a_table(runs: pd.DataFrame) -> bool:
-    """Whether the rows show that their landscapes are the six that overlap."""
+    """Whether the landscapes are a table's six, which share their independent partitions."""
     if "landscape" not in runs or not runs["landscape"].isin(range(STANDARD_PARTITIONS)).all():
         return False
     signs = runs.reindex(columns=["setup", parts_of("independent_score")[0]])
@@ -271,7 +271,7 @@ def _with_parts(runs: pd.DataFrame, score: str) -> NDArray:
 
 
 def mean_over_places(means: dict[Place, NDArray], overlapping: bool) -> Mean | None:
-    """Over the landscapes of each task, and then over the tasks. None unless each has two.
+    """Averages each task's landscapes, and then the tasks. None unless every task has two.
 
     Scores by partition measure the overlap. Without them, `overlapping` allows for the largest.
     """
@@ -363,7 +363,7 @@ def _wilcoxon(leads: NDArray) -> float:
 
 
 def _stretched(share: Estimate, factor: float) -> Estimate:
-    """The overlap widens a share's interval as it widens that of the leads behind it."""
+    """Widens a share's interval by the factor by which the overlap widened the leads' interval."""
     low, high = (share.value + factor * (end - share.value) for end in (share.low, share.high))
     return Estimate(share.value, low, high).clipped(0, 1)
 

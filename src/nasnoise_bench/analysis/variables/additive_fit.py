@@ -31,7 +31,7 @@ class ConfigMeans:
     score: NDArray
     noise: NDArray  # the variance of that mean
     repeats: NDArray
-    pulls: NDArray | None  # (configurations, repeats), where all share their repeats
+    pulls: NDArray | None  # (configurations, repeats): parts of the error; None if unshared
 
     @property
     def noise_is_known(self) -> bool:
@@ -39,7 +39,7 @@ class ConfigMeans:
 
 
 def config_means(runs: Runs) -> ConfigMeans:
-    """Where the repeats cannot show the noise, each configuration has one run and no noise."""
+    """If the repeats cannot show the noise, one run stands for each configuration, with noise 0."""
     grid = by_replicate = levelled(runs.grid())
     by_partition = pd.DataFrame(grid.T).groupby(runs.partition).mean().to_numpy().T
     shared = runs.seeded or runs.split.max() > 0
@@ -77,7 +77,7 @@ def _speak_for_all(score: NDArray, repeated: NDArray) -> bool:
 
 class _Error(NamedTuple):
     unbiased: float  # variance
-    cautious: float  # the same, but never less than independent noise gives
+    cautious: float  # that variance, but never less than independent noise gives
     freedom: float
 
 
@@ -85,7 +85,7 @@ class AdditiveFit:
     """Weighted least squares of the mean scores on all variables at once."""
 
     def __init__(self, design: Design, means: ConfigMeans) -> None:
-        if not means.noise_is_known:  # Then it is part of the misfit, even on the whole grid.
+        if not means.noise_is_known:  # Unknown noise is in the misfit, even on the whole grid.
             design = replace(design, unseen=1)
         self._design, self._means = design, means
         weights, sizes = design.weights, [len(factor.values) for factor in design.factors]
@@ -157,7 +157,10 @@ class AdditiveFit:
         return _share_interval(share, raw, error, floor / self.signal**2, self.signal)
 
     def _error(self, slope: NDArray, sampled: NDArray) -> _Error:
-        """`slope` is a figure's weight on each mean, and `sampled` each configuration's pull."""
+        """The error of a figure that weights each configuration's mean by `slope`.
+
+        `sampled` is how far each configuration moves the figure by being in the sample.
+        """
         means, unseen = self._means, self._design.unseen
         own = slope**2 * means.noise
         independent, squares = own.sum(), sampled**2
@@ -173,7 +176,8 @@ class AdditiveFit:
         shared = clustered - own[means.repeats > 1].sum()
         cautious += max(shared, 0)
         if clustered > 1e-9 * cautious:
-            # As over cases, a variance from few repeats counts by its weight, not its square.
+            # Satterthwaite would square the weight, which trusts a variance from few repeats too
+            # much when it happens to be low.
             freedom = min(freedom, (means.pulls.shape[1] - 1) * cautious / clustered)
         return _Error(variance + shared, cautious, max(freedom, 1))
 
@@ -181,8 +185,10 @@ class AdditiveFit:
 def _share_interval(
     share: float, raw: float, error: _Error, floor: float, whole: float
 ) -> Estimate:
-    """As Wilson's: the true shares s for which the estimate is in reach, at a variance that grows
-    with s(1 − s). `error` is that of the share times the `whole`, and was measured at `raw`.
+    """An interval like Wilson's, in which the variance of a share s grows with s(1 − s).
+
+    `error` is the error of the share times `whole`, measured at the share `raw`. `floor` is the
+    variance that is left at a share of 0.
     """
     square, value = t_quantile(error.freedom) ** 2, np.clip(share, 0, 1)
     measured_at = np.clip(raw, 1e-12, 0.95)

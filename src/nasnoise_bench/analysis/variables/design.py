@@ -19,9 +19,9 @@ MAX_VALUES = 50  # of one variable
 
 _RANGES = 5
 _FEWEST_OF_A_VALUE = 5  # configurations, on average, or else numbers are cut into ranges
-_FALSE_DEPENDENCE = 1e-3  # the chance of finding any among variables that were drawn apart
+_FALSE_DEPENDENCE = 1e-3  # the chance of finding dependence among independent variables
 _MOST_FOR_TRIPLES = 15  # variables
-_SPARSEST = 10  # combinations of two variables for each configuration
+_SPARSEST = 10  # the most combinations of two variables per configuration that can be tested
 _UNSET = "unset"
 
 
@@ -36,7 +36,7 @@ class Factor:
     inactive: NDArray | None = None  # the configurations in which another variable switches it off
 
     def counts(self) -> list[int]:
-        """The configurations that were run with each value."""
+        """The number of configurations that were run with each value."""
         codes = self.codes if self.inactive is None else self.codes[~self.inactive]
         return np.bincount(codes).tolist()
 
@@ -147,7 +147,7 @@ def _spread_where_inactive(factor: Factor, factors: list[Factor]) -> Factor:
 
 
 def _drawn_together(factors: list[Factor]) -> list[list[Factor]]:
-    """The variables in groups, between which no dependence shows."""
+    """Groups the variables that depend on each other, so that the groups are independent."""
     groups, size = [[factor] for factor in factors], 2
     # In a fractional design, pairs are balanced while two variables fix a third.
     while size <= (3 if len(groups) <= _MOST_FOR_TRIPLES else 2):
@@ -165,9 +165,9 @@ def _drawn_together(factors: list[Factor]) -> list[list[Factor]]:
 
 
 def _p_value(codes: list[NDArray]) -> float:
-    """Of independence, by Cressie and Read's test, which bears sparse tables better than Pearson's.
+    """Tests independence by Cressie and Read's test, which suits sparse tables.
 
-    It is 1 where the table is too sparse even for that.
+    The p-value is 1 where the table is too sparse even for that test.
     """
     shape, count = [int(own.max()) + 1 for own in codes], len(codes[0])
     if math.prod(shape) > (_SPARSEST * count if len(codes) == 2 else count):

@@ -56,7 +56,7 @@ class VariableEffects:
         mean: The mean score of the grid.
         variables: The variables, the most important first.
         interactions: The share of the variance that no variable explains by itself.
-        noise_removed: If not, the repeats could not show the noise. The shares are then of the
+        noise_removed: Whether the repeats showed the noise. If not, the shares are of the
             variance between single runs, and `interactions` holds the noise too.
         notes: What was left out or assumed.
     """
