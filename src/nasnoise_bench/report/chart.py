@@ -93,7 +93,7 @@ def rows_size(rows: int, row_height: float = 0.36) -> tuple[float, float]:
 
 
 def named_rows_size(names: Sequence[str]) -> tuple[float, float]:
-    """The same for rows of users' names. Long ones take two lines, and the page's whole width."""
+    """The size of a chart with a row a name. Long names take two lines and the full width."""
     if max(map(len, names)) <= _SHORT_NAME:
         return rows_size(len(names), 0.3)
     return 2 * WIDTH, rows_size(len(names), 0.38)[1]

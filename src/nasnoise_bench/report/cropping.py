@@ -11,7 +11,7 @@ _WORTH_CROPPING = 0.7  # of the whole range
 
 
 def bulk_range(scores: NDArray, minimize: bool) -> tuple[float, float]:
-    """From the lowest to the highest, without far outliers on the bad side. The best stay."""
+    """The range of the scores without far outliers on the bad side. The best scores always stay."""
     if minimize:
         low, high = bulk_range(-scores, False)
         return -high, -low
@@ -31,7 +31,7 @@ def crop_scores(ax: Axes, axis: str, scores: NDArray, minimize: bool) -> None:
 
 
 def crop_curves(ax: Axes, lines: list[NDArray], minimize: bool) -> None:
-    """Each line holds (step, score) rows. Scores are judged among those of their own step."""
+    """Crops lines of (step, score) rows. A score is an outlier only among those of its step."""
     steps, scores = np.concatenate(lines).T
     kept = [bulk_range(at.to_numpy(), minimize) for _, at in pd.Series(scores).groupby(steps)]
     low, high = np.min(kept), np.max(kept)

@@ -1,4 +1,4 @@
-"""Users' names in the little room of a plot."""
+"""Shortens and wraps users' names to fit a plot."""
 
 import re
 import textwrap
@@ -14,9 +14,9 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|_+|.", re.DOTALL)
 
 
 def plot_names(names: Iterable[object], width: int, lines: int) -> list[str]:
-    """Names for matplotlib that stay apart: whole on up to `lines` lines, if they fit.
+    """Fits each name on up to `lines` lines for matplotlib, and keeps the names distinct.
 
-    Else they lose what all of them begin and end with, and then their middle.
+    If a name is too long, all lose the start and end that they share, and then their middle.
     """
     texts, room = [str(name) for name in names], width * lines
     if len(texts) > 1 and max(map(len, texts)) > room:

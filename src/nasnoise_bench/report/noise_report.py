@@ -64,8 +64,8 @@ def build_report(
         gap: A difference in score to plan runs for.
         searches: Folders that a search wrote.
         label: The score's name.
-        whole_table: Also the runs outside the analysed sample: those that vary one source alone,
-            and a `pair` from there.
+        whole_table: Results that also hold the runs outside the analysed sample. They supply the
+            runs that vary one source alone, and a `pair` that the sample lacks.
         crossed: A table's crossed replicates, which tell seed from split.
         progress: Called with the questions done and their number.
         title: The page's heading.
@@ -90,7 +90,7 @@ def build_report(
     pair = None if pair is None else _two_names(pair)
     compared = _holder_of(pair, results, whole_table) if pair else results
 
-    # A table's thousands of networks are a sample of its space, not a field of rivals.
+    # A table's thousands of networks are a sample of its space, so they are not ranked over cases.
     cases = finest(results.cases, results.classes) if results.measurements is None else None
     questions: Questions = {}
     field = None
@@ -112,7 +112,7 @@ def build_report(
         return comparison.comparison(compared, names, not pair, label)
 
     versus = {comparison.pair_title(*pair) if pair else comparison.BEST_TITLE: compare}
-    # Over cases, the pair follows the ranking at once.
+    # If models are ranked over cases, the pair's comparison comes right after that ranking.
     questions |= versus if field else {}
     questions |= {
         overview.TITLE: partial(overview.overview, results, label),
@@ -183,7 +183,7 @@ def _two_names(pair: Sequence[str]) -> tuple[str, str]:
 
 
 def _holder_of(pair: tuple[str, str], results: Results, whole_table: Results) -> Results:
-    """The first of the two in which both configurations have scores, of runs or of cases."""
+    """Returns `results` if it has scores of both configurations, and else `whole_table`."""
     if results.measurements is None and results.cases is not None:
         known = pd.Index(results.cases["config"].unique()).astype(str)
         for name in pair:

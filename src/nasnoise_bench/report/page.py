@@ -50,7 +50,7 @@ class Section:
         charts: Its plots.
         listings: Its figures in columns.
         notes: What was left out or assumed.
-        answered: If not, `finding` is the reason, and is only listed at the end of the page.
+        answered: Whether there is an answer. If not, `finding` says why, at the end of the page.
     """
 
     title: str
@@ -157,7 +157,7 @@ class Page:
 
 
 def check_page_name(path: Path) -> None:
-    """Also keeps a slip of the hand from replacing the results with their report."""
+    """Requires the suffix .html, so that a slip cannot replace the results with their report."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} is not a web page's name. End it in .html.")
     check_file(path)

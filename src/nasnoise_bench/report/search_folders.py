@@ -22,14 +22,17 @@ _POINTS = 10
 class Searches:
     table: str
     runs: pd.DataFrame  # a row for each run and budget
-    sources: dict[str, int]  # of the trainings
+    sources: dict[str, int]  # the number of trainings from each source
     simulated: bool  # whether a surrogate gave any score, in the search or after it
     minimize: bool | None  # None where no folder says
-    table_changed: bool  # whether the runs saw different rows of it
+    table_changed: bool  # whether the runs saw different versions of the table
 
 
 def read_searches(folders: Sequence[str | Path], *, partitioned: bool = True) -> Searches:
-    """Each run's answer so far, at budgets that all share. `partitioned` holds for our tables."""
+    """Reads each run's answer at budgets that all runs share.
+
+    `partitioned` says that the searched replicates are folds of partitions, as in our tables.
+    """
     stored = [read_search(folder) for folder in folders]
     table = _common_table(folders, stored)
     found = _distinct(stored)
@@ -71,7 +74,7 @@ def read_searches(folders: Sequence[str | Path], *, partitioned: bool = True) ->
 
 
 def _common_table(folders: Sequence[str | Path], stored: Sequence[StoredSearch]) -> str:
-    """Equal rows make one table, whatever it was called."""
+    """The name of the table that all folders searched. Tables with equal rows count as one."""
     hashes = [{run.get("content_hash") for run in search.runs} - {None} for search in stored]
     for folder, search, known in zip(folders, stored, hashes, strict=True):
         if search.table != stored[0].table and not known & hashes[0]:
@@ -98,7 +101,7 @@ def _distinct(stored: Sequence[StoredSearch]) -> list[tuple[dict[str, Any], pd.D
 
 
 def _answers(run: dict[str, Any], trajectory: pd.DataFrame, budgets: NDArray) -> pd.DataFrame:
-    if trajectory.empty:  # It named its answer without paying for anything.
+    if trajectory.empty:  # The searcher named its answer without any training.
         trajectory = pd.DataFrame([{name: run[name] for name in SCORES} | {"trainings": 0}])
     reached = budgets[(budgets >= trajectory["trainings"].min()) & (budgets <= run["budget"])]
     latest = trajectory["trainings"].searchsorted(reached, side="right") - 1

@@ -52,7 +52,7 @@ def dress(ax: Axes, x: str = "", y: str = "", grid: str = "y") -> None:
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], columns: int = 1) -> None:
-    """Above the plot, where it hides no data."""
+    """Puts the legend above the plot, where it hides no data."""
     handles, labels = zip(*entries, strict=True)
     drawn = ax.legend(
         handles,
@@ -75,7 +75,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], columns: int = 1) ->
 
 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str, crowd: int | None = None) -> Artist:
-    """The larger the crowd, the finer the dots. Many become a bitmap, to keep files small."""
+    """Draws dots, finer for a larger `crowd`. Many dots become a bitmap, to keep files small."""
     count = np.size(x)
     magnitude = np.log10(max(crowd or count, 1))
     return ax.plot(

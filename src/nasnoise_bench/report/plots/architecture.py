@@ -30,7 +30,7 @@ _DASHES = (0, (3, 1.6))
 # Lengths along the network are in inches of the chart; heights are in levels.
 _BOX, _LINK, _SLOPE, _TO_MEAN = 0.56, 0.17, 0.26, 0.17
 _BOX_HEIGHT = 0.48
-_SKIP_HEIGHTS = 0.39, 0.52  # in turn on a level, since one skip starts before the last has ended
+_SKIP_HEIGHTS = 0.39, 0.52  # used in turn, since the skips on one level can overlap
 
 
 def plot_architecture(ax: Axes, arch: str | Sequence[int]) -> None:

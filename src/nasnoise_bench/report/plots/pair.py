@@ -15,7 +15,7 @@ PAIR_COLOURS = BLUE, RED
 
 
 def pair_names(*names: str) -> list[str]:
-    """For a legend, which tells what the letters on the axes stand for."""
+    """Legend entries that say which configurations A and B stand for."""
     lettered = zip("AB", plot_names(names, 40, lines=2), strict=False)
     return [name if name == letter else f"{letter}: {name}" for letter, name in lettered]
 

@@ -31,7 +31,9 @@ class ReplicatePair:
 def replicate_pair(
     frame: pd.DataFrame, ranks: RankCorrelation, *, minimize: bool = False
 ) -> ReplicatePair:
-    """The first of the pairs behind `ranks` that share the most, and its top by the same rule.
+    """Picks a pair of replicates behind `ranks` to draw, and marks its top by the same rule.
+
+    It is the first of the pairs that share the most configurations.
 
     Args:
         frame: The runs behind `ranks`.
@@ -48,7 +50,7 @@ def replicate_pair(
     pair = max(pairs, key=lambda pair: present[:, pair].all(axis=1).sum())
     voters = {"own": pair[:1], "mean": np.unique(pairs), "held-out": np.setdiff1d(pairs, pair)}
     votes = levelled(grid)[:, voters[ranks.select]]
-    # One that the rule cannot judge is not known to lie outside the top.
+    # A configuration without a selecting replicate may or may not be in the top, so it is left out.
     drawn = present[:, pair].all(axis=1) & ~np.isnan(votes).all(axis=1)
     order = best_first(votes[drawn], minimize)
     in_top = np.argsort(order) < top_size(ranks.top, len(order))
@@ -93,7 +95,7 @@ def plot_replicates(
 
 
 def _frame(ax: Axes, scores: NDArray, minimize: bool) -> None:
-    """One scale for both axes, but each its own centre: a split can be easy or hard for all."""
+    """Gives both axes one scale, but each its own centre, as a split can be hard for all."""
     ranges = np.array([bulk_range(column, minimize) for column in scores.T])
     half = 0.55 * np.ptp(ranges, axis=1).max() or 0.5
     xlim, ylim = ranges.mean(axis=1, keepdims=True) + np.array([-half, half])

@@ -59,7 +59,7 @@ def plot_learning_curves(
 
 
 def case_quantiles(cases: pd.DataFrame, minimize: bool = False) -> pd.DataFrame:
-    """What the plot of cases draws: five quantiles of each case's scores, the hardest first."""
+    """Five quantiles of each case's scores, the hardest case first."""
     require_frame(cases, "cases")
     scores = cases[np.isfinite(cases["score"].astype(float))].groupby("case", observed=True)[
         "score"

@@ -33,7 +33,7 @@ def plot_scores(
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
         dress(ax, label, "Runs")
         return
-    # Else those that lack a hard split would come first.
+    # Without levelling, the configurations that lack a hard split would come first.
     grid = levelled(runs.grid())
     means = pd.Series(np.nanmean(grid, axis=1)).sort_values(ascending=minimize, kind="stable")
     place = np.argsort(means.index.to_numpy())[config]

@@ -29,7 +29,7 @@ def pair_title(a: str, b: str) -> str:
 
 
 def best_two(results: Results) -> tuple[str, ...]:
-    """By mean score, among the well-repeated; empty without two."""
+    """The two well-repeated configurations with the best means; empty if there are not two."""
     if results.frame["score"].isna().all():
         return ()
     runs = code_runs(failed_runs_at_worst(analysis.tidy(results.frame), results.minimize)[0])
@@ -48,7 +48,7 @@ def comparison(results: Results, names: tuple[str, ...], by_score: bool, label: 
     cases, minimize = finest(results.cases, results.classes), results.minimize
     pair = analysis.compare(frame, a, b, cases=cases, minimize=minimize)
     paragraphs, charts, listings = [], [], []
-    # With only two, nothing was chosen.
+    # With only two configurations, the scores did not choose the pair.
     if chosen := by_score and results.frame["config"].nunique() > 2:
         paragraphs.append(
             "The two have the best means. The same scores chose them and compare them, which "

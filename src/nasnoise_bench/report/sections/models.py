@@ -126,7 +126,7 @@ def listings_over_runs(results: Results, label: str) -> list[Listing]:
 
 
 def well_repeated(runs: Runs) -> np.ndarray:
-    """Which configurations have repeats, and half as many runs as the second most repeated."""
+    """Marks the configurations with repeats and at least half the runs of the second most run."""
     counts = np.bincount(runs.config)
     return counts >= max(2, np.sort(counts)[-2:][0] / 2)
 

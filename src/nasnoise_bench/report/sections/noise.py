@@ -19,7 +19,7 @@ RELIABILITY_TITLE = "How reliable is an evaluation?"
 PLAN_TITLE = "How many runs are needed?"
 
 _FEWEST_TO_PLAN_ON = 20
-_TOO_WIDE = 0.75  # for the interval of a share to answer anything
+_TOO_WIDE = 0.75  # a share's interval that is wider than this answers nothing
 
 
 def sources(results: Results, crossed: Results | None, whole_table: Results, label: str) -> Section:
@@ -97,7 +97,7 @@ def planning(results: Results, crossed: Results | None, top: float, gap: float |
     frame = best_configs(results.frame, top, results.minimize)
     apart = best_configs(crossed.frame, top, results.minimize) if crossed else None
     plan_for = planner(frame, crossed=apart)
-    # Any gap gives the noise.
+    # The noise does not depend on the gap, so any gap will do.
     noise = plan_for(gap or 1, 0.95).noise_sd.value
     gaps = [float(f"{noise * factor:.0e}") for factor in (0.5, 0.2, 1, 2)]
     plans = {size: plan_for(size, 0.95) for size in dict.fromkeys([gap or gaps[0], *gaps])}

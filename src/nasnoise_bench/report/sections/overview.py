@@ -1,4 +1,4 @@
-"""The runs as they are."""
+"""The overview of what was measured: runs, cases and what is missing."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""How the sections write a figure, and others' notes."""
+"""How the sections write an estimate, and a note that was meant for the command line."""
 
 import re
 
@@ -8,7 +8,7 @@ _HINT = re.compile(r"(^|\s)--[a-z]|, give ")
 
 
 def figure(estimate: Estimate | None, spec: str = ".3g") -> str:
-    """A narrow column may break before the interval, but not inside it."""
+    """Writes an estimate so that a line may break before its interval, but not inside it."""
     if estimate is None:
         return "–"
     text = re.sub(r"\.(?!\d)", "", format(estimate, spec))  # "#" leaves a point after 1234
@@ -16,7 +16,7 @@ def figure(estimate: Estimate | None, spec: str = ".3g") -> str:
 
 
 def without_hints(text: str) -> str:
-    """A note for readers who have no command line: less its later clauses that say what to type."""
+    """Drops a note's later clauses that say what to type, as a report's reader has no command."""
     first, *clauses = re.split(r"(?<=[.;]) ", text)
     kept, dropping = [first], False
     for clause in clauses:
