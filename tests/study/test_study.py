@@ -16,6 +16,7 @@ from nasnoise_bench.report.sections import seeds
 from nasnoise_bench.search import trajectory_frame
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store.synthetic import write_synthetic_table
+from nasnoise_bench.study import folder as folder_module
 from nasnoise_bench.study.findings import verdict
 from nasnoise_bench.study.folder import StudyFolder
 from nasnoise_bench.study.pairs import paired_shares
@@ -213,6 +214,30 @@ def test_a_small_table_gets_what_it_can_answer_and_the_reasons(tmp_path, replica
     assert ("ranks" in study.results) == (replicates > 1)
     assert "surrogate fit" in study.skipped["runs"]
     assert "surrogate fit" in (tmp_path / "study/report.html").read_text()
+
+
+@pytest.mark.parametrize("earlier", ["0.2.0", "0.3.0"])
+def test_the_steps_of_another_version_are_computed_anew(tmp_path, monkeypatch, undrawn, earlier):
+    table, folder = tmp_path / "table", tmp_path / "study"
+    write_synthetic_table(table, get_space("core").sample_many(20))
+    monkeypatch.setattr(folder_module, "version", lambda _: earlier)
+    first = run_study(table, folder)
+    identity = json.loads((folder / "study.json").read_text())
+    del identity["version"]
+    outdated = first.results["best"].assign(value=-1.0)
+    assert "one_pair" in first.skipped
+    for name in "best", "one_pair":
+        (file := folder / f"{name}.parquet").unlink(missing_ok=True)
+        StudyFolder(folder, identity).step(name, lambda: outdated)
+        if earlier == "0.2.0":  # Its files record neither an identity nor a version.
+            outdated.to_parquet(file)
+
+    monkeypatch.setattr(folder_module, "version", lambda _: "9.0")
+    second = run_study(table, folder)
+    pd.testing.assert_frame_equal(second.results["best"], first.results["best"])
+    assert second.skipped == first.skipped and not (folder / "one_pair.parquet").exists()
+    assert json.loads((folder / "study.json").read_text())["version"] == "9.0"
+    assert len(StudyFolder(folder, identity).step("best", lambda: 1 / 0))
 
 
 def test_what_rests_on_a_surrogate_is_set_apart(tmp_path, nasnoise, undrawn):

@@ -1,7 +1,6 @@
 """A study's folder. Each step is stored whole, so a stopped study goes on after the last one."""
 
 import json
-import shutil
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -19,7 +18,7 @@ FORMAT_VERSION = 1
 INFO_FILE = "study.json"
 REPORT_FILE = "report.html"
 
-_IDENTITY_KEY = b"nasnoise_stamp"
+_IDENTITY_KEY, _VERSION_KEY = b"nasnoise_stamp", b"nasnoise_version"
 
 
 def check_place(path: Path) -> None:
@@ -28,31 +27,27 @@ def check_place(path: Path) -> None:
 
 
 class StudyFolder:
-    """`identity` holds all that the results depend on. Each Parquet file records it too."""
+    """The results depend on `identity` and on the package's version. Each file records both."""
 
     def __init__(self, path: Path, identity: Mapping[str, object]) -> None:
         check_place(path)
         self.path, identity = path, {"format": FORMAT_VERSION, **identity}
-        self._identity, info = json.dumps(identity).encode(), path / INFO_FILE
-        if info.is_file():
+        self._identity, self._version = json.dumps(identity).encode(), version("nasnoise-bench")
+        self._info = json.dumps(identity | {"version": self._version}, indent=2) + "\n"
+        if (info := path / INFO_FILE).is_file():
             _check_same(info, identity)
         else:
             with staged_file(info) as staged:
-                made = identity | {"version": version("nasnoise-bench")}
-                staged.write_text(json.dumps(made, indent=2) + "\n", "utf-8")
+                staged.write_text(self._info, "utf-8")
 
     def step(self, name: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        """The stored result, which is computed first if there is none."""
+        """The stored result, which is computed first unless this version has stored it."""
         file = self.path / f"{name}.parquet"
+        if file.is_file() and _noted(_read(file), _VERSION_KEY) != self._version.encode():
+            file.unlink()  # It goes first, since this version may skip the step.
         if not file.is_file():
             self._write(file, compute())
-        try:
-            content = pa.BufferReader(file.read_bytes())
-            table = pq.read_table(content, page_checksum_verification=True)
-        except (pa.ArrowException, OSError):
-            raise DamagedStep(file) from None
-        # Files from earlier versions record no identity, and are accepted.
-        if (table.schema.metadata or {}).get(_IDENTITY_KEY, self._identity) != self._identity:
+        if _noted(table := _read(file), _IDENTITY_KEY) != self._identity:
             raise DamagedStep(file, "was made from another table, or with other options")
         return table.to_pandas()
 
@@ -60,17 +55,28 @@ class StudyFolder:
         """Replace the report and the results that follow from the steps, all or none."""
         parts = [f"{name}.parquet" for name in frames]
         with staged_folder(self.path, INFO_FILE, [*parts, REPORT_FILE]) as staged:
-            shutil.copy(self.path / INFO_FILE, staged)
+            (staged / INFO_FILE).write_text(self._info, "utf-8")
             for file, frame in zip(parts, frames.values(), strict=True):
                 self._write(staged / file, frame)
             page.save(staged / REPORT_FILE)
 
     def _write(self, file: Path, frame: pd.DataFrame) -> None:
         table = pa.Table.from_pandas(frame, preserve_index=False)
-        metadata = table.schema.metadata | {_IDENTITY_KEY: self._identity}
+        made = {_IDENTITY_KEY: self._identity, _VERSION_KEY: self._version}
         with staged_file(file) as staged, staged.open("wb") as sink:
-            noted = table.replace_schema_metadata(metadata)
+            noted = table.replace_schema_metadata(table.schema.metadata | made)
             pq.write_table(noted, sink, compression="zstd", write_page_checksum=True)
+
+
+def _read(file: Path) -> pa.Table:
+    try:
+        return pq.read_table(pa.BufferReader(file.read_bytes()), page_checksum_verification=True)
+    except (pa.ArrowException, OSError):
+        raise DamagedStep(file) from None
+
+
+def _noted(table: pa.Table, key: bytes) -> bytes | None:
+    return (table.schema.metadata or {}).get(key)
 
 
 def _check_same(info: Path, identity: Mapping[str, object]) -> None:
