@@ -15,6 +15,7 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.running.cost import Cost
 from nasnoise_bench.generate.running.slurm import count_feeders, size_array
 from nasnoise_bench.generate.running.slurm_options import SlurmOptions, parse_options
+from nasnoise_bench.study.experiment import LiveSearch, run_live
 
 COMMANDS = {
     "sbatch": """grep -q nowhere "$1" && { echo invalid partition >&2; exit 1; }
@@ -205,3 +206,14 @@ def test_a_live_study_submits_a_recorded_search_whose_answers_have_no_scores(
     assert nasnoise("search", *both, "--algorithm", "gomea", "--fallback", "train").code == 0
     sent = nasnoise("study", *both, "--live", "--runs", 1, "--slurm", "--json").json
     assert (sent["skipped"], sent["submitted"]) == (0, 4)
+
+
+def test_a_live_study_does_not_submit_a_search_that_was_continued(
+    cluster, finished, scans, nasnoise, tmp_path
+):
+    table = shutil.copytree(finished.folder, tmp_path / "table")
+    with nb.load(table, data=scans, workers=1) as bench:
+        run_live(bench, [LiveSearch("gomea", "1fold", budget, 0, 0) for budget in (4, 5)])
+    live = "study", table, "--live", "--setup", "1fold", "--runs", 1, "--data", scans
+    for budget, skipped in (4, 1), (6, 0):
+        assert nasnoise(*live, "--budget", budget, "--slurm", "--json").json["skipped"] == skipped

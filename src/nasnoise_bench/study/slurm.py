@@ -38,12 +38,8 @@ def submit(bench: TableBenchmark, planned: Sequence[LiveSearch], slurm: SlurmOpt
     array = JobArray(table, "study")
     # The queue is read before the records, so that a job that ends in between is not missed.
     taken = {LiveSearch(*search) for search in array.queued()}
-    done = {
-        (run.algorithm, run.setup, run.budget, run.seed, run.run)
-        for run in bench.recorded_runs()
-        if _serves_the_study(run)
-    }
-    missing = [search for search in planned if search not in done]
+    recorded = bench.recorded_runs()
+    missing = [search for search in planned if not any(_covers(run, search) for run in recorded)]
     searches = [search for search in missing if search not in taken]
     nothing = array.report(len(planned) - len(missing), len(missing) - len(searches))
     if not searches:
@@ -59,8 +55,13 @@ def submit(bench: TableBenchmark, planned: Sequence[LiveSearch], slurm: SlurmOpt
     return replace(nothing, submitted=len(searches), jobs=ids, minutes=minutes)
 
 
-def _serves_the_study(run: Run) -> bool:
-    """Other commands record runs too: with options, on any replicate, or with unscored answers."""
-    answers = filter(None, map(run.answer_at, read_at(run)))
-    is_scored = all(answer.independent_score is not None for answer in answers)
-    return is_scored and not run.options and run.replicate == replicate_of_run(run.run)
+def _covers(run: Run, search: LiveSearch) -> bool:
+    """Whether the run is this search, or continues it, and the search's answers have their scores.
+
+    Other commands record runs too: with options, on any replicate, or with unscored answers.
+    """
+    made = run.algorithm, run.setup, min(run.budget, search.budget), run.seed, run.run
+    if made != search or run.options or run.replicate != replicate_of_run(run.run):
+        return False
+    answers = filter(None, map(run.answer_at, read_at(replace(run, budget=search.budget))))
+    return all(answer.independent_score is not None for answer in answers)
