@@ -8,6 +8,7 @@ import nasnoise_bench as nb
 from nasnoise_bench.data.phantom import write_phantom
 from nasnoise_bench.generate.trainer import Choices, create_table_from_scans
 from nasnoise_bench.leaderboards import tasks as task_module
+from nasnoise_bench.study.searches import recorded_rows
 
 PROFILE = Path(__file__).parents[1] / "released/format-1/tiny.toml"
 SEARCHER = """
@@ -47,3 +48,19 @@ def test_live_runs_are_scored_recorded_and_shown_beside_later_ones(nasnoise, tmp
     for run in board.runs.itertuples():
         stored = nb.load(table).query(run.arch, "independent", run.replicate)
         assert run.independent_score == pytest.approx(stored.score) and run.regret >= -1e-12
+
+
+def test_a_function_that_is_named_like_a_built_in_searcher_is_recorded_apart(tmp_path):
+    def tpe(evaluator, seed):
+        evaluator("dV-uV")
+
+    scans = write_phantom(tmp_path / "scans", cases=7)
+    choices = Choices("core", PROFILE, cases=6, test_cases=1)
+    table = create_table_from_scans(tmp_path / "table", scans, choices).folder
+    options = {"budgets": [1], "runs": 2, "fallback": "train", "workers": 1}
+    for searcher, beside in (tpe, []), ("tpe", ["tpe (own):1fold"]), (tpe, ["tpe:1fold"]):
+        with nb.load(table, data=scans, workers=1) as bench:
+            board = nb.leaderboard([(searcher, "1fold")], bench, **options)
+        assert set(board.rows["searcher"]) == {"tpe:1fold", *(f"{b} (recorded)" for b in beside)}
+    in_a_study = recorded_rows(nb.load(table).recorded_runs())["algorithm"]
+    assert sorted(in_a_study) == ["tpe", "tpe", "tpe (own)", "tpe (own)"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from nasnoise_bench.benchmark.tables.records import recorded_name
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.experiments.steps import Step, StepStore
 from nasnoise_bench.leaderboards.entrants import Entrant
@@ -198,7 +199,10 @@ class Field:
 
     def _add_recorded(self, task: OpenTask) -> None:
         """Add the table's recorded searchers, except the entrants, which run anew."""
-        entered = {self.origins[entrant.name].label for entrant in self.entrants}
+        entered = {
+            replace(self.origins[entrant.name], algorithm=recorded_name(entrant.searcher)).label
+            for entrant in self.entrants
+        }
         landscapes, apart = range(min(self.runs, STANDARD_PARTITIONS)), []
         for origin, rows in recorded_answers(task, self.budgets[task], landscapes):
             if origin.label not in entered and len(rows):

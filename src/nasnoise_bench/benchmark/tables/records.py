@@ -38,9 +38,9 @@ class Record:
     def of(cls, run: Run, searcher: Searcher) -> "Record":
         assert run.setup is not None and run.replicate is not None
         options = json.dumps(dict(run.options), sort_keys=True, default=repr)
-        labels = run.algorithm, options, run.setup, run.replicate, run.seed, run.run, run.budget
-        path = _path_of(run)
-        return cls(*labels, _hash(path), "" if searcher.repeatable else path)
+        labels = options, run.setup, run.replicate, run.seed, run.run, run.budget
+        name, path = recorded_name(searcher), _path_of(run)
+        return cls(name, *labels, _hash(path), "" if searcher.repeatable else path)
 
     def __str__(self) -> str:
         return f"run {self.run} of {self.searcher} ({self.setup}, seed {self.seed})"
@@ -58,6 +58,11 @@ class Record:
 
     def is_of(self, run: Run) -> bool:
         return _hash(_path_of(run)) == self.path_hash
+
+
+def recorded_name(searcher: Searcher) -> str:
+    """A user's function with a built-in searcher's name is marked, so that nothing pools them."""
+    return searcher.name + " (own)" * (not searcher.built_in and searcher.name in ALGORITHMS)
 
 
 def read_records(table: Table) -> list[Record]:
