@@ -1,13 +1,15 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 import pytest
 
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.planning.choices import Choices
 from nasnoise_bench.generate.planning.plan import parse_shard
 from nasnoise_bench.generate.planning.plan_file import read_plan
-from nasnoise_bench.generate.planning.request import Replicates, listed, narrow, sampled
+from nasnoise_bench.generate.planning.request import Replicates, combine, listed, narrow, sampled
 from nasnoise_bench.generate.running.run import unfinished
 from nasnoise_bench.replicates import Replicate, setup_cells
 from nasnoise_bench.space import Space, cells_of, get_space, is_shaped
@@ -185,3 +187,21 @@ def test_a_plan_saved_on_windows_reads_the_same(read, tmp_path):
 def test_a_bad_plan_is_named_with_its_cause(read, text, message):
     with pytest.raises(InputError, match=f"plan.toml.*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize("folder", ["", "../plans/", "~/plans/"])
+def test_an_option_may_name_the_plan_s_own_file(tmp_path, monkeypatch, folder):
+    (plans := tmp_path / "plans").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    files = f'profile = "{folder}mine.toml"\ndataset.subjects = "{folder}people.csv"\n'
+    (plans / "plan.toml").write_text(files + HEAD + 'archs = ["dV-uV"]')
+    for name in "plans/mine.toml", "plans/people.csv", "mine.toml":
+        Path(name).touch()
+    planned, _ = read_plan("plans/plan.toml")
+    for way in "plans", "./plans", "~/plans", plans:
+        typed = Choices(profile=f"{way}/mine.toml", subjects=Path(way, "people.csv"))
+        assert combine(planned, typed) == planned
+    for other in "mine.toml", "missing.toml", "small":
+        with pytest.raises(InputError, match="the plan has"):
+            combine(planned, Choices(profile=other))

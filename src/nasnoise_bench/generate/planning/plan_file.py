@@ -108,14 +108,17 @@ def _parse(content: dict[str, Any], folder: Path) -> tuple[Choices, Plan]:
     if type(content.get("format")) is int and content["format"] > PLAN_FORMAT:
         raise InputError(f"It has format {content['format']}. Upgrade NASNoise-Bench to read it.")
     keys = read_section(_PlanKeys, content, "the plan")
-    dataset, profile = read_section(_DatasetKeys, keys.dataset, "[dataset]"), keys.profile
+    dataset = read_section(_DatasetKeys, keys.dataset, "[dataset]")
     rows = None if keys.rows is None else read_section(_RowKeys, keys.rows, "[rows]")
     subjects: str | Path | None = dataset.subjects
     if subjects is not None:
-        subjects = Path(DISTINCT) if subjects == DISTINCT else folder / subjects
+        subjects = Path(DISTINCT) if subjects == DISTINCT else folder / user_path(subjects)
+    profile: str | Path | None = keys.profile
+    if keys.profile and keys.profile.lower().endswith(".toml"):
+        profile = folder / user_path(keys.profile)
     choices = Choices(
         space=keys.space,
-        profile=folder / profile if profile and profile.lower().endswith(".toml") else profile,
+        profile=profile,
         cases=dataset.cases,
         test_cases=dataset.test_cases,
         subjects=subjects,

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.generate.planning.choices import Choices
@@ -16,6 +18,7 @@ from nasnoise_bench.generate.planning.plan import (
     grid,
     parse_numbers,
 )
+from nasnoise_bench.paths import user_path
 from nasnoise_bench.replicates import FOLDS, SETUPS, Replicate, setup_cells
 from nasnoise_bench.space import Space
 from nasnoise_bench.space.spaces import Grid
@@ -124,9 +127,19 @@ def combine(planned: Choices, typed: Choices) -> Choices:
     if "grid" in given:  # The plan's parts were drawn from its own grid.
         raise InputError("A plan has its own [grid]. Drop --grid, or change a copy of the plan.")
     for name, value in given.items():
-        if getattr(planned, name) not in (None, value):
+        if (own := getattr(planned, name)) is not None and not _agree(own, value):
             raise InputError(
-                f"--{name.replace('_', '-')} is {value}; the plan has {getattr(planned, name)}. "
+                f"--{name.replace('_', '-')} is {value}; the plan has {own}. "
                 "Drop the option, or change a copy of the plan."
             )
-    return replace(planned, **given)
+    return replace(planned, **{k: v for k, v in given.items() if getattr(planned, k) is None})
+
+
+def _agree(planned: object, typed: Any) -> bool:
+    """A plan's paths start from its own folder, so a file is often spelt in two ways."""
+    if not isinstance(planned, Path):
+        return planned == typed
+    try:
+        return planned.samefile(user_path(typed))
+    except (OSError, ValueError):
+        return planned == user_path(typed)
