@@ -8,10 +8,14 @@ import pytest
 from nasnoise_bench.data.batches.streams import batch_stream
 from nasnoise_bench.data.preparing.prepared import prepare
 from nasnoise_bench.data.reading.dataset import open_dataset
+from nasnoise_bench.errors import InputError
+from nasnoise_bench.generate.trainer import Trainer
 from nasnoise_bench.replicates import assign_folds
 from nasnoise_bench.store import open_table
 from nasnoise_bench.store.known_scans import recall_scans, remember_scans
 from nasnoise_bench.store.rows import from_arrow
+from nasnoise_bench.store.shards import SAMPLES
+from nasnoise_bench.store.table import sample_rows
 from nasnoise_bench.store.verify import verify
 from nasnoise_bench.training.profile import load_profile
 from nasnoise_bench.training.train import train
@@ -184,6 +188,23 @@ def test_bad_options_make_no_table(tmp_path, scans, nasnoise, options, message):
     outcome = nasnoise("generate", tmp_path / "t", "--data", scans, *options.split())
     assert outcome.code == 2 and message in outcome.err
     assert not (tmp_path / "t").exists()
+
+
+def test_a_sample_named_all_may_go_on_but_not_start(copy, scans, nasnoise, tmp_path):
+    (plan := tmp_path / "plan.toml").write_text(
+        'space = "core"\n[[part]]\nname = "all"\narchs = ["dV-uV"]\npartitions = 0\nfolds = 0\n'
+    )
+    options, table = ("--data", scans, "--plan", plan, "--workers", 1), open_table(copy)
+    for folder in copy, tmp_path / "new":
+        assert "--sample all" in nasnoise("generate", folder, *options).err
+    assert not (tmp_path / "new").exists()
+    with pytest.raises(InputError, match="--sample all"):
+        Trainer(table, scans, sample="all")
+    with pytest.raises(InputError, match="--sample all"):
+        table.add_sample("all", ["dV-uV"])
+    table.shards(SAMPLES).write(sample_rows("all", ["dR-uR"]))  # Version 0.2.0 allowed the name.
+    assert nasnoise("generate", copy, *options).code == 0
+    assert table.planned_samples()["all"] == ["dR-uR", "dV-uV"]
 
 
 def test_a_live_search_finds_the_scans_that_generate_used(command, nasnoise, tmp_path, monkeypatch):

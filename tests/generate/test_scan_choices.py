@@ -41,7 +41,7 @@ def test_labels_and_distinct_people_are_said_once(nasnoise, tmp_path):
 
     (tmp_path / "plan.toml").write_text(
         'space = "core"\n[dataset]\nsubjects = "distinct"\nlabels = "background=255,a=100,b=0"\n'
-        '[[part]]\nname = "all"\narchs = "all"\npartitions = 0\n'
+        '[[part]]\nname = "exhaustive"\narchs = "all"\npartitions = 0\n'
     )
     create_table_from_scans(tmp_path / "table", scans, read_plan(tmp_path / "plan.toml")[0])
     table, said = open_table(tmp_path / "table"), []

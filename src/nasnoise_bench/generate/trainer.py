@@ -19,7 +19,7 @@ from nasnoise_bench.replicates import Replicate
 from nasnoise_bench.space.spaces import Point
 from nasnoise_bench.store import Job, Row, Table, open_table
 from nasnoise_bench.store.shards import SAMPLES, TRAININGS, Kind
-from nasnoise_bench.store.table import check_sample_of_configurations, sample_rows
+from nasnoise_bench.store.table import check_new_sample, check_sample_of_configurations, sample_rows
 
 __all__ = ["Choices", "Trainer", "create_table_from_scans"]
 
@@ -61,6 +61,7 @@ class Trainer:
     ) -> None:
         check_sample_of_configurations(sample)
         table = open_table(table)
+        check_new_sample(sample, table)
         workers = count_workers(workers, device)
         maker = row_maker_for(
             table,

@@ -184,6 +184,7 @@ class Table:
     def add_sample(self, sample: str, archs: Iterable[str]) -> None:
         """Record how architectures were chosen. They need not have rows yet."""
         check_sample_name(sample)
+        check_new_sample(sample, self)
         if new := set(archs).difference(self.planned_samples().get(sample, ())):
             self.writable().shards(SAMPLES).write(sample_rows(sample, new))
 
@@ -295,6 +296,15 @@ def check_sample_name(sample: str) -> None:
     if not re.fullmatch(r"\w[\w.-]{0,63}", sample):
         raise InputError(
             f"{sample!r} cannot name a sample. Use up to 64 letters, digits, '.', '-' and '_'."
+        )
+
+
+def check_new_sample(sample: str, table: Table | None) -> None:
+    """Earlier versions allowed a sample named "all", so a table that has one may add to it."""
+    if sample == "all" and (table is None or sample not in table.planned_samples()):
+        raise InputError(
+            "A sample cannot be named 'all', since --sample all means every sample. Give it "
+            'another name, as with sample = "exhaustive" in a plan\'s part.'
         )
 
 

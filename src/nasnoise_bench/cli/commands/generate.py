@@ -105,6 +105,7 @@ def generate(
     from nasnoise_bench.generate.running.stacks import stack_size
     from nasnoise_bench.store import create_table
     from nasnoise_bench.store.known_scans import remember_scans
+    from nasnoise_bench.store.table import check_new_sample
 
     if context.args and not arch:
         raise InputError(f"{context.args[0]!r} belongs to no option. See nasnoise generate --help.")
@@ -131,6 +132,8 @@ def generate(
         planned, work = read_plan(plan)
         choices = request.combine(planned, choices)
         work = request.narrow(work.with_parts(part) if part else work, wanted)
+        for planned_part in work.parts:
+            check_new_sample(planned_part.sample, existing)
     elif sample is not None:
         work = request.sampled(space_of(existing, choices), sample, seed or 0, shaped, wanted)
     elif baseline:
