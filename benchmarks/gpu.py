@@ -26,11 +26,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
+from nasnoise_bench.arguments import count_cores
 from nasnoise_bench.data.phantom import write_phantom
 from nasnoise_bench.generate.cohort import row_maker_for
 from nasnoise_bench.generate.planning.choices import Choices
 from nasnoise_bench.generate.running.executor import Executor, Failure
-from nasnoise_bench.generate.running.pool import count_cores, visible_gpus
+from nasnoise_bench.generate.running.pool import visible_gpus
 from nasnoise_bench.generate.running.row_maker import RowMaker
 from nasnoise_bench.generate.running.stacks import open_pool
 from nasnoise_bench.generate.running.training_pool import TrainingPool

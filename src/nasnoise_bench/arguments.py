@@ -1,7 +1,6 @@
 """Checks of what Python callers pass, for every layer."""
 
 import operator
-import os
 from typing import TYPE_CHECKING, Any
 
 from nasnoise_bench.errors import InputError
@@ -9,7 +8,8 @@ from nasnoise_bench.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_SEED = 2**64 - 1
+_SEED_BITS = 64
+MAX_SEED = 2**_SEED_BITS - 1
 # This key of a frame's attrs says why its scores would give wrong figures, and what to do.
 FAULT = "fault"
 
@@ -24,9 +24,9 @@ def whole_number(value: Any, name: str) -> int:
         ) from None
 
 
-def check_seed(seed: Any) -> int:
-    if not 0 <= (seed := whole_number(seed, "seed")) <= MAX_SEED:
-        raise InputError(f"{seed} is not a seed. Give a whole number from 0 to 2^64 - 1.")
+def check_seed(seed: Any, bits: int = _SEED_BITS) -> int:
+    if not 0 <= (seed := whole_number(seed, "seed")) < 2**bits:
+        raise InputError(f"{seed} is not a seed. Give a whole number from 0 to 2^{bits} - 1.")
     return seed
 
 
@@ -35,11 +35,17 @@ def require_sound(frame: "pd.DataFrame") -> None:
         raise InputError(frame.attrs[FAULT])
 
 
+def count_cores() -> int:
+    """The cores that this process may use, within its CPU affinity and its container's limit."""
+    from joblib import cpu_count  # It is slow to import, and a query does not need it.
+
+    return cpu_count()
+
+
 def count_threads(workers: int | None) -> int:
-    """The default is one thread for each core that this process may run on."""
+    """The default is one thread for each core."""
     if workers is None:
-        has_affinity = hasattr(os, "sched_getaffinity")
-        return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        return count_cores()
     if (workers := whole_number(workers, "workers")) < 1:
         raise InputError(f"Cannot work with {workers} workers. Give 1 or more.")
     return workers

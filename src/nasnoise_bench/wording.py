@@ -19,6 +19,11 @@ def is_shown(letter: str) -> bool:
     return letter.isprintable() or unicodedata.category(letter) == "Zs"
 
 
+def printable(text: object) -> str:
+    """A user's name or text on one line, with control characters spelt out as in Python."""
+    return "".join(letter if is_shown(letter) else repr(letter)[1:-1] for letter in str(text))
+
+
 def shell_word(word: object) -> str:
     """A name or path in a printed command, quoted so that a shell reads back the same bytes."""
     if all(map(is_shown, text := str(word))):

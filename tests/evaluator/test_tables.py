@@ -254,7 +254,7 @@ def test_an_unknown_table_gets_the_choices(nasnoise, tmp_path):
 def test_a_query_imports_nothing_heavy(folder):
     program = (
         f"import sys, nasnoise_bench as nb; nb.load(sys.argv[1]).query('{ARCHS[0]}');"
-        "print({'pandas', 'scipy', 'sklearn', 'torch', 'SimpleITK'} & {*sys.modules})"
+        "print({'pandas', 'scipy', 'sklearn', 'joblib', 'torch', 'SimpleITK'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", program, folder]) == b"set()\n"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nasnoise_bench.analysis import Estimate
-from nasnoise_bench.cli.output import printable
+from nasnoise_bench.wording import printable
 
 
 def print_columns(*rows: Sequence[str], headed: bool = False) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from nasnoise_bench import analysis
 from nasnoise_bench.analysis import Estimate
 from nasnoise_bench.cli.columns import formatted, print_columns
-from nasnoise_bench.cli.output import printable
+from nasnoise_bench.wording import printable
 
 _WINNERS_SHOWN = 10
 

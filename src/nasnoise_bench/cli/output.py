@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from nasnoise_bench.wording import is_shown
+from nasnoise_bench.wording import printable
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
@@ -17,11 +17,6 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document.
 def print_json(document: Any) -> None:
     """A missing value must be None: NaN is not JSON."""
     print(json.dumps(document, indent=2, allow_nan=False))
-
-
-def printable(text: object) -> str:
-    """A user's name or text on one line, with control characters spelt out as in Python."""
-    return "".join(letter if is_shown(letter) else repr(letter)[1:-1] for letter in str(text))
 
 
 def notice(text: str) -> None:

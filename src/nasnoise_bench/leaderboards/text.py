@@ -14,8 +14,8 @@ import pandas as pd
 
 from nasnoise_bench.leaderboards.standings import Standings
 from nasnoise_bench.leaderboards.tasks import ALL, SURROGATE, TABLE, TRAIN
-from nasnoise_bench.leaderboards.views import FLOOR, LEVEL, View, printable, views
-from nasnoise_bench.wording import counted
+from nasnoise_bench.leaderboards.views import FLOOR, LEVEL, View, views
+from nasnoise_bench.wording import counted, printable
 
 MOST_TESTED = 5
 

@@ -12,6 +12,7 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.leaderboards.scoring import Task
 from nasnoise_bench.leaderboards.standings import TRANSFER, Standings
 from nasnoise_bench.leaderboards.tasks import ALL, SURROGATE, TABLE, TRAIN
+from nasnoise_bench.wording import printable
 
 FLOOR = "floor"
 LEVEL = 2 * TAIL
@@ -101,7 +102,3 @@ def check_choice(choice: Choice, names: Collection[str]) -> list[str]:
                 f"There is no searcher {name!r} to plot. Choose from: {', '.join(names)}."
             )
     return [name for name in chosen if name in names]
-
-
-def printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)

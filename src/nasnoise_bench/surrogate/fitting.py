@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nasnoise_bench.errors import InputError
+from nasnoise_bench.arguments import check_seed
 from nasnoise_bench.replicates import FOLDS, STANDARD_REPLICATES
 from nasnoise_bench.surrogate import noise, regressions
 from nasnoise_bench.surrogate.model import FAMILY_SHARES, Surrogate
@@ -13,16 +13,11 @@ from nasnoise_bench.surrogate.reach import Reach
 
 Progress = Callable[[int, int], None]
 
-MAX_SEED = 2**32 - 1
+SEED_BITS = 32  # scikit-learn takes no larger seed.
 LEAST_REPEATED = 20
 _PILOT_ROUNDS = 2
 # The weights assume that this share of a residual does not average out over trainings.
 _LASTING_GUESS = 0.3
-
-
-def check_seed(seed: int) -> None:
-    if not 0 <= seed <= MAX_SEED:
-        raise InputError(f"{seed} is not a seed. Give a whole number from 0 to 2^32 - 1.")
 
 
 def fit(rows: Observations, seed: int = 0, progress: Progress = lambda *_: None) -> Surrogate:
@@ -31,7 +26,7 @@ def fit(rows: Observations, seed: int = 0, progress: Progress = lambda *_: None)
     The noise is measured against predictions that had not seen the architecture. So it includes
     the model's own error, as the noise of a new architecture does.
     """
-    check_seed(seed)
+    seed = check_seed(seed, SEED_BITS)
     features, arch, replicate = rows.features, rows.arch, rows.replicate
     worth = rows.counts / (1 + _LASTING_GUESS * (rows.counts - 1))  # in single trainings
     spread, sensitivity = np.ones(len(worth)), np.ones(len(arch))

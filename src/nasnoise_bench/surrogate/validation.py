@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nasnoise_bench.analysis.estimate import Estimate, mean_interval
+from nasnoise_bench.arguments import check_seed
 from nasnoise_bench.formats.table_view.selection import CHOSEN_BY_SCORE
 from nasnoise_bench.replicates import STANDARD_REPLICATES
 from nasnoise_bench.space import is_shaped
 from nasnoise_bench.space.configurations import network_of
 from nasnoise_bench.store import Table
-from nasnoise_bench.surrogate.fitting import Progress, check_seed, fit, why_too_few
+from nasnoise_bench.surrogate.fitting import SEED_BITS, Progress, fit, why_too_few
 from nasnoise_bench.surrogate.model import Surrogate
 from nasnoise_bench.surrogate.observations import LEAST_ARCHITECTURES, Observations, observe
 from nasnoise_bench.surrogate.panels import Ranking, draw_panels, ranking
@@ -49,7 +50,7 @@ def validate(
     progress: Progress = lambda *_: None,
 ) -> Validation:
     """Cross-validation in which all rows of an architecture stay in one fold."""
-    check_seed(seed)
+    seed = check_seed(seed, SEED_BITS)
     rows = observe(table, exclude, least=LEAST_ARCHITECTURES * FOLDS // (FOLDS - 1) + 1)
     archs = np.array(rows.archs)
     folds = np.random.default_rng(seed).permutation(len(archs)) % FOLDS

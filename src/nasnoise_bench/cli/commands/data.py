@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.cli.scan_options import Labels, Subjects
+from nasnoise_bench.wording import printable
 
 
 def register(app: typer.Typer) -> None:

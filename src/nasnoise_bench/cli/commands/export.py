@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json
 from nasnoise_bench.cli.results import ResultsSource, takes_results
 from nasnoise_bench.paths import user_path
+from nasnoise_bench.wording import printable
 from nasnoise_bench.writing import check_not_input
 
 

@@ -18,9 +18,10 @@ from nasnoise_bench.cli.cluster import (
     print_submitted,
     stopping_cleanly,
 )
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.cli.scan_options import Labels, Subjects
 from nasnoise_bench.errors import InputError, require_extra
+from nasnoise_bench.wording import printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.generate.planning.plan import Plan

@@ -7,9 +7,9 @@ import typer
 from typer import Argument, Option
 
 from nasnoise_bench.cli.commands.train import Device, Engine
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.errors import require_extra
-from nasnoise_bench.wording import counted
+from nasnoise_bench.wording import counted, printable
 
 
 def register(app: typer.Typer) -> None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nasnoise_bench.cli.output import JsonFlag, print_json, printable, warnings_as_notices
+from nasnoise_bench.cli.output import JsonFlag, print_json, warnings_as_notices
+from nasnoise_bench.wording import printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.benchmark import Benchmark

@@ -21,16 +21,11 @@ from nasnoise_bench.cli.commands.query import (
     Workers,
     opened,
 )
-from nasnoise_bench.cli.output import (
-    JsonFlag,
-    notice,
-    print_json,
-    printable,
-    progress_bar,
-)
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.cli.scan_options import Labels, Subjects
 from nasnoise_bench.cli.shell import print_winner_commands, winner_commands
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.wording import printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.benchmark import Benchmark

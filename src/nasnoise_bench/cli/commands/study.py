@@ -24,8 +24,9 @@ from nasnoise_bench.cli.commands.query import (
     opened,
 )
 from nasnoise_bench.cli.commands.tables import TableName
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.wording import printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.study.run import Study

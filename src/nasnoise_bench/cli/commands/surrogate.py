@@ -8,9 +8,9 @@ from typer import Option
 
 from nasnoise_bench.cli.commands.query import UserRows
 from nasnoise_bench.cli.commands.tables import TableName
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.wording import shell_word
+from nasnoise_bench.wording import printable, shell_word
 
 if TYPE_CHECKING:
     from nasnoise_bench.analysis import Estimate

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from nasnoise_bench.cli.output import JsonFlag, notice, print_json, printable, progress_bar
+from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.wording import counted
+from nasnoise_bench.wording import counted, printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.generate.retrain import Retrained

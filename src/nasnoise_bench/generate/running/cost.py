@@ -10,10 +10,10 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from nasnoise_bench.arguments import count_cores
 from nasnoise_bench.data.arrays import Batches, Scored
 from nasnoise_bench.data.batches.spool import spool_slots
 from nasnoise_bench.generate.planning.order import stack_key, stream_key
-from nasnoise_bench.generate.running.pool import count_cores
 from nasnoise_bench.generate.running.row_maker import RowMaker
 from nasnoise_bench.space.configurations import network_of
 from nasnoise_bench.store import Job

@@ -13,6 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from typing import Any
 
+from nasnoise_bench.arguments import count_cores
 from nasnoise_bench.errors import InputError, require_extra
 from nasnoise_bench.generate.running import worker as protocol
 from nasnoise_bench.generate.running.executor import Failure
@@ -36,12 +37,6 @@ def count_workers(workers: int | None, device: str = "cpu") -> int:
     if not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"Cannot run {workers} workers. Choose 1 to {MAX_WORKERS}.")
     return workers
-
-
-def count_cores() -> int:
-    from joblib import cpu_count  # It respects the limits of containers and of CPU affinity.
-
-    return cpu_count()
 
 
 def visible_gpus() -> list[str]:

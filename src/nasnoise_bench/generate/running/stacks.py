@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from nasnoise_bench.arguments import count_cores
 from nasnoise_bench.data.arrays import Stream
 from nasnoise_bench.data.batches.spool import stream_bytes
 from nasnoise_bench.errors import InputError, Notify, warn
 from nasnoise_bench.generate.planning.order import Jobs, stream_key
-from nasnoise_bench.generate.running.pool import count_cores, visible_gpus
+from nasnoise_bench.generate.running.pool import visible_gpus
 from nasnoise_bench.generate.running.row_maker import RowMaker
 from nasnoise_bench.generate.running.training_pool import TrainingPool
 from nasnoise_bench.replicates import FOLDS
