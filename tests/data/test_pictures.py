@@ -218,14 +218,17 @@ def test_masks_as_people_save_them(tmp_path, name):
     np.testing.assert_array_equal(labels[..., 0], disc() * label)
 
 
-def test_a_mask_that_once_was_a_jpeg_loses_its_rim(tmp_path):
-    rimmed = np.asarray(Image.open(save(tmp_path / "a.jpg", white(), quality=90)))
+@pytest.mark.parametrize("quality", [75, 90, 95])
+def test_a_mask_that_once_was_a_jpeg_loses_its_rim(tmp_path, quality):
+    rimmed = np.asarray(Image.open(save(tmp_path / "a.jpg", white(), quality=quality)))
     assert len(np.unique(rimmed)) > 10
     labels = pictures.read_labels(save(tmp_path / "a.png", rimmed))
     np.testing.assert_array_equal(labels[..., 0], white())
 
 
-@pytest.mark.parametrize("values", [(200, 250), (50, 200, 250), (253, 254, 255)])
+@pytest.mark.parametrize(
+    "values", [(200, 250), (50, 200, 250), (253, 254, 255), (1, 200, 250), (1, 253, 254)]
+)
 def test_bright_classes_are_not_taken_for_the_rim_of_a_jpeg(tmp_path, values):
     mask = np.zeros(SHAPE, np.uint8)
     for number, value in enumerate(values):
@@ -234,7 +237,15 @@ def test_bright_classes_are_not_taken_for_the_rim_of_a_jpeg(tmp_path, values):
     np.testing.assert_array_equal(labels[..., 0], mask)
 
 
+def test_thin_classes_are_not_taken_for_the_rim_of_a_jpeg(tmp_path):
+    mask = np.zeros(SHAPE, np.uint8)
+    mask[10:13] = np.array([[1], [200], [250]])
+    labels = pictures.read_labels(save(tmp_path / "a.png", mask))
+    np.testing.assert_array_equal(labels[..., 0], mask)
+
+
 AMBIGUOUS = {
+    "bright.jpg": (np.where(disc(14), 210, white()).astype("u1"), "not just black and white"),
     "classes.jpg": (np.where(disc(14), 128, white()).astype("u1"), "not just black and white"),
     "0-1.jpg": (disc().astype("u1"), "not just black and white"),
     "colours.png": (channels(white(), white(12), NONE), "which colour is which class"),

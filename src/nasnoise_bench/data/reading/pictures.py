@@ -23,6 +23,7 @@ _ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262  # tags of Exif and
 _STRIPS, _TILES = (273, 279), (324, 325)  # the tags of a TIFF's offsets and byte counts
 _DARK, _BRIGHT = 64, 192  # Despite JPEG's ringing, black stays under 64 and white at 192 or more.
 _FAINT = 8  # Ringing always leaves some nearly black pixels, with values from 1 to this.
+_DRIFT = 24  # JPEG moves the value of a whole region by less than this.
 
 
 def read_picture(path: Path) -> NDArray:
@@ -215,11 +216,25 @@ def _without_ringing(path: Path, labels: NDArray[np.uint8], lossy: bool) -> NDAr
         return labels
     from scipy import ndimage
 
+    lowest = ndimage.minimum_filter(labels, (3, 3, 1))
+    of_regions = labels[lowest == ndimage.maximum_filter(labels, (3, 3, 1))]
+    if not lossy and _are_classes(np.setdiff1d(labels, (0, 255)), of_regions):
+        return labels
     white = labels >= 128
     from_white = ndimage.maximum_filter(white, (31, 31, 1))  # as far as JPEG's blocks reach
+    between |= (labels > _DRIFT) & (labels < max(int(lowest.max()) - _DRIFT, 0))
     if ndimage.binary_erosion(between[..., 0], np.ones((3, 3))).any() or labels[~from_white].any():
         raise InputError(
             f"{path}: JPEG has blurred its labels, and they are not just black and white. Save "
             "the original mask as PNG."
         )
     return white * np.uint8(255)
+
+
+def _are_classes(greys: NDArray, of_regions: NDArray) -> bool:
+    """Whether the values other than black and white were drawn, and are not JPEG's ringing.
+
+    Ringing fills no regions, and has at least one value for every few steps that it strays.
+    """
+    farthest = np.minimum(greys, 255 - greys).max()
+    return bool(np.isin(greys, of_regions).mean() > 0.5 or farthest > 8 * len(greys))
