@@ -47,7 +47,7 @@ GOOD = b"model,seed,acc\na,0,0.1\na,1,0.2\nb,0,0.3\nb,1,0.4\n"
         ("a.json", b'[{"acc": 0.1},\n{"acc"', [], "Line 2, column 7"),
         ("a.json", b"[1, 2]", [], "no records"),
         ("a.json", b"{}", [], "no rows"),
-        ("a.json", b'[{"acc": 0.1, "t": null}]', ["--fidelity", "t"], "nothing in 't'"),
+        ("a.json", b'[{"acc": 0.1, "t": null}]', ["--fidelity", "t"], "no number in 't'"),
         ("a.json", b'[{"acc": 0.1, "c": null}]', ["--case", "c"], "nothing in 'c'"),
         pytest.param("a.json", b"[" * 100_000, [], "nested", id="deep-lists"),
         pytest.param("a.json", b'{"a":' * 40 + b"1" + b"}" * 40, [], "nested", id="deep-objects"),

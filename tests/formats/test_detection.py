@@ -248,3 +248,30 @@ def test_budgets_of_successive_halving_are_not_repeats(read):
         fidelity=9,
     )
     np.testing.assert_array_equal(results.frame["score"], [np.nan, np.nan, np.nan, 0.7])
+
+
+_RUNS = [{"seed": 0, "acc": 0.8}, {"seed": 1, "acc": 0.7}]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"unet": [0.8, 0.7], "vit": []},
+        {"unet": [0.8, 0.7], "vit": None},
+        {"unet": {"acc": [0.8, 0.7]}, "vit": {"acc": []}},
+        {"unet": _RUNS, "vit": []},
+        {"unet": _RUNS, "cnn": _RUNS, "vit": []},
+        [{"model": "unet", "runs": _RUNS}, {"model": "vit", "runs": []}],
+    ],
+)
+def test_a_configuration_without_runs_is_named(document, read):
+    results = read(json.dumps(document), "runs.json")
+    assert set(results.frame["score"]) == {0.8, 0.7}
+    assert "Left out 'vit'" in results.warnings[0]
+
+
+def test_an_empty_list_loses_no_run(read):
+    curves = [{"seed": 0, "acc": [0.5, 0.6]}, {"seed": 1, "acc": []}]
+    assert read(json.dumps(curves), "a.json").frame["score"].fillna(0).tolist() == [0.6, 0]
+    records = [run | {"steps": []} for run in _RUNS]
+    assert read(json.dumps(records), "a.json").frame["score"].tolist() == [0.8, 0.7]

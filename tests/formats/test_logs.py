@@ -139,3 +139,39 @@ def test_a_resumed_log_is_one_run(stretches, dropped, read):
 def test_two_whole_logs_under_one_seed_are_not_a_resumed_one(read):
     with pytest.raises(InputError, match="--repeated last"):
         read(log(range(20), range(20)))
+
+
+LOG = "lr,seed,epoch,acc\n" + "".join(
+    f"0.1,{seed},{epoch},0.{epoch}{seed}\n" for seed in range(2) for epoch in (1, 2, 3)
+)
+
+
+@pytest.mark.parametrize("missing", ["", "nan", "NA", "-"])
+@pytest.mark.parametrize(
+    ("run", "configs", "failed"), [("0.1,1", 1, 0), ("0.1,2", 1, 1), ("9,0", 2, 1)]
+)
+def test_a_missing_epoch_leaves_the_fidelity(missing, run, configs, failed, read):
+    results = read(LOG + f"{run},{missing},{missing}\n" * 3)
+    assert results.frame["score"].fillna(0).tolist() == [0.3, 0.31] + [0] * failed
+    assert results.frame["config"].nunique() == configs
+    assert results.curves["step"].tolist() == [1, 2, 3] * 2
+
+
+@pytest.mark.parametrize("epoch", ["nan", "final"])
+@pytest.mark.parametrize("fidelity", [None, "epoch"])
+def test_a_score_without_an_epoch_is_refused(epoch, fidelity, read):
+    with pytest.raises(InputError, match=r"Row 8 has a score but no number in 'epoch'.*--config"):
+        read(LOG + f"0.1,1,{epoch},0.9\n", fidelity=fidelity)
+
+
+def test_a_run_without_epochs_fails_among_cases_too(read):
+    lines = [f"{s},{e},c{c},0.{e}{s}{c}" for s in range(2) for e in (1, 2) for c in range(3)]
+    results = read("\n".join(["seed,epoch,case,dice", *lines, "2,nan,c0,nan"]))
+    assert results.frame["score"].fillna(0).tolist() == pytest.approx([0.201, 0.211, 0])
+
+
+def test_steps_with_points_are_the_numbers_that_they_mean(read):
+    results = read("seed;step;acc\n0;500;0,5\n0;1.000;0,6\n1;500;0,4\n1;1.000;0,7\n")
+    assert results.frame["score"].tolist() == [0.6, 0.7]
+    results = read("seed,step,acc\n0,1,0.5\n0,2,0.6\n1,1.0,0.4\n1,2.0,0.7\n")
+    assert results.frame["score"].tolist() == [0.6, 0.7]

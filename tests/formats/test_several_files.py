@@ -258,12 +258,81 @@ def test_words_survive_among_decimal_commas(tmp_path):
     assert scores.isna().tolist() == [True, False]
 
 
-@pytest.mark.parametrize("layers", [["64,128", "64,128,256"], ["2,1", "2,10"]])
-def test_a_list_among_decimal_points_is_no_number(layers, tmp_path):
-    for seed in range(2):
-        frame = pd.DataFrame({"layers": layers, "acc": [0.7 + seed / 10, 0.6]})
-        write(tmp_path / f"seed{seed}.csv", frame.to_csv(index=False))
-    assert load_results(tmp_path).frame["config"].tolist() == layers * 2
+@pytest.mark.parametrize("units", [["64,128", "64,128,256"], ["2,1", "2,10"], ["1,280", "1,28"]])
+@pytest.mark.parametrize(
+    ("separators", "marks", "decimal"),
+    [
+        (",,", "..", None),
+        (",,", "..", "."),
+        (";;", ",,", ","),
+        (",;", ".,", None),
+        (",,", ",,", None),
+    ],
+)
+def test_a_list_is_no_number(units, separators, marks, decimal, tmp_path):
+    for seed, (separator, mark) in enumerate(zip(separators, marks, strict=True)):
+        frame = pd.DataFrame({"units": units, "acc": [f"0{mark}7{seed}", f"0{mark}6"]})
+        write(tmp_path / f"seed{seed}.csv", frame.to_csv(index=False, sep=separator))
+    frame = load_results(tmp_path, decimal=decimal).frame
+    assert frame["config"].tolist() == units * 2
+    assert frame["score"].tolist() == [0.7, 0.6, 0.71, 0.6]
+
+
+def test_a_setting_with_either_decimal_mark_is_one(tmp_path):
+    write(tmp_path / "seed0.csv", "lr,gamma,acc\n0.1,0.5,0.7\n0.1,0.9,0.6\n1e-3,0.5,0.5\n")
+    write(tmp_path / "seed1.csv", "lr;gamma;acc\n0,1;0,5;0,8\n0,1;0,9;0,7\n0,001;0,5;0,4\n")
+    assert load_results(tmp_path).frame["config"].value_counts().tolist() == [2, 2, 2]
+    assert load_results(tmp_path, where="lr=0.1").frame["score"].tolist() == [0.7, 0.6, 0.8, 0.7]
+
+
+@pytest.mark.parametrize("seeds", [1, 2])
+def test_a_thousand_among_decimal_commas_is_not_one(seeds, tmp_path):
+    for seed in range(seeds):
+        write(tmp_path / f"seed{seed}.csv", f"params_trees;acc\n1;0,5{seed}\n1.000;0,9\n")
+    assert load_results(tmp_path).frame["config"].tolist() == ["1", "1.000"] * seeds
+
+
+def sweep(*seeds, column="seed"):
+    lines = (f"0.{lr},{seed},0.{lr + 5}{seed}\n" for seed in seeds for lr in (1, 2))
+    return f"lr,{column},acc\n" + "".join(lines)
+
+
+@pytest.mark.parametrize("column", ["seed", "fold"])
+@pytest.mark.parametrize(
+    ("pattern", "models"),
+    [
+        ("{2}{1}.csv", [""]),
+        ("0{1}/log.csv", [""]),
+        ("{0}_{2}{1}.csv", ["unet", "vit"]),
+        ("{0}-1_{1}.csv", ["unet", "vit"]),
+    ],
+)
+def test_a_files_own_seed_in_its_name_is_no_model(pattern, models, column, tmp_path):
+    for model, seed in itertools.product(models, (0, 1, 42)):
+        write(tmp_path / pattern.format(model, seed, column[0]), sweep(seed, column=column))
+    runs = load_results(tmp_path).frame["config"].value_counts()
+    assert runs.tolist() == [3] * 2 * len(models)
+
+
+@pytest.mark.parametrize(
+    ("files", "is_asked"),
+    [
+        ({"monday": [0], "friday": [1]}, True),
+        ({"part1": [0, 1], "part2": [2, 3]}, True),
+        ({"unet": [0], "vit": [0]}, False),
+        ({"unet": [0, 1], "vit": [2, 3]}, False),
+        ({"resnet18": [0, 1], "resnet50": [0, 1]}, False),
+    ],
+)
+def test_files_that_may_be_seeds_of_one_sweep(files, is_asked, tmp_path):
+    for name, seeds in files.items():
+        write(tmp_path / f"{name}.csv", sweep(*seeds))
+    if is_asked:
+        with pytest.raises(InputError, match=r"--config 'lr'.*--config 'model,lr'"):
+            load_results(tmp_path)
+        assert load_results(tmp_path, config="lr").frame["config"].nunique() == 2
+    rivals = load_results(tmp_path, config="model,lr" if is_asked else None)
+    assert rivals.frame["config"].nunique() == 4
 
 
 def test_each_file_has_its_own_form_and_what_is_left_out_is_named(tmp_path):

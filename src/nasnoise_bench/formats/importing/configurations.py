@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from nasnoise_bench.formats.importing.choices import Remarks
+from nasnoise_bench.formats.importing.numbers import may_have_thousands_points
 from nasnoise_bench.formats.importing.vocabulary import Kind, bare, kind_of, words
 from nasnoise_bench.formats.results.fields import TEXT, as_arrow, is_numeric, labels
 from nasnoise_bench.formats.results.variables import variables_of
@@ -34,15 +35,34 @@ def config_names(settings: pd.DataFrame) -> pd.Series:
     return pd.Series(first.array.take(groups), index=settings.index)
 
 
-def spelt_alike(setting: pd.Series) -> pd.Series:
+def with_points_as_elsewhere(column: pd.Series) -> pd.Series:
+    """Writes 0,1 as 0.1 if the column has that too. Otherwise the comma may be that of a list."""
+    is_name = kind_of(str(column.name)) in (Kind.CONFIG, Kind.CASE, Kind.SUBJECT)
+    if is_name or is_numeric(column) or not column.str.contains(",").any():
+        return column
+    codes, found = pd.factorize(column)
+    texts = pd.Series(found)
+    values = pd.to_numeric(texts.str.replace(",", ".").astype(object), errors="coerce")
+    has_comma = texts.str.contains(",")
+    pointed = (
+        texts.where(~has_comma & texts.str.contains("[.eE]")).groupby(values).transform("first")
+    )
+    texts = texts.mask(has_comma & pointed.notna(), pointed)
+    return pd.Series(texts.array.take(codes), index=column.index, name=column.name)
+
+
+def spelt_alike(setting: pd.Series, has_decimal_commas: bool) -> pd.Series:
     """Gives equal numbers, such as 0.001 and 1e-3, one spelling.
 
-    Versions 1.1 and 1.10 stay apart, and so do the names 01 and 1.
+    Versions 1.1 and 1.10 stay apart, and so do the names 01 and 1. Among decimal commas, so do
+    1 and 1.000, which is a thousand.
     """
     name = str(setting.name)
     if is_numeric(setting) or kind_of(name) in (Kind.CONFIG, Kind.ID) or "version" in words(name):
         return setting
     codes, texts = pd.factorize(setting)
+    if has_decimal_commas and may_have_thousands_points(setting):
+        return setting
     values = pd.Series(pd.to_numeric(texts.astype(object), errors="coerce"), dtype=float)
     if not values.dropna().duplicated().any() or texts.str.match(r"0\d|\d{16}").any():
         return setting

@@ -9,7 +9,12 @@ from nasnoise_bench.formats.importing.configurations import config_names
 from nasnoise_bench.formats.importing.detection.layout import Layout
 from nasnoise_bench.formats.importing.detection.trackers import unfinished, waiting
 from nasnoise_bench.formats.importing.limits import check_shape
-from nasnoise_bench.formats.importing.numbers import numbers, place, whole_numbers_or_labels
+from nasnoise_bench.formats.importing.numbers import (
+    are_numbers,
+    numbers,
+    place,
+    whole_numbers_or_labels,
+)
 from nasnoise_bench.formats.importing.readers.sheet import Sheet
 from nasnoise_bench.formats.importing.readers.summary_rows import is_summary_label
 from nasnoise_bench.formats.importing.vocabulary import names_a_distance, names_an_overlap, words
@@ -66,6 +71,8 @@ def long_form(
         remarks.notes.append(
             f"Skipped {counted(int(rows['aside'].sum()), 'row')} of other measures."
         )
+    if "step" in rows and (stepless := rows["step"].isna()).any():
+        rows["aside"] = stepless | rows.get("aside", False)
     if len(columns) > 1:
         rows = rows.iloc[np.repeat(np.arange(len(rows)), len(columns))]
     column = np.tile(np.arange(len(columns)), len(frame))
@@ -164,7 +171,13 @@ def _placed(
     # A setting may be blank where another makes it irrelevant, but a configuration's name may not.
     titles = naming if len(naming) == 1 and naming != layout.settings.variables else []
     unplaced = np.zeros(len(frame), dtype=bool)
-    for name in [*titles, *layout.roles.values()]:
+    step = layout.roles.get("step")
+    if step and (scored := ~are_numbers(frame[step]) & ~failed).any():
+        raise InputError(
+            f"Row {frame.index[np.argmax(scored)]} has a score but no number in {listed([step])}. "
+            "Fill it in, or delete the row. If the column is a setting, name it with --config."
+        )
+    for name in [*titles, *(name for name in layout.roles.values() if name != step)]:
         blank = is_blank(frame[name])
         if (scored := blank & ~failed).any():
             raise InputError(
@@ -173,7 +186,12 @@ def _placed(
             )
         unplaced |= blank
     if naming:
-        unplaced |= failed & np.all([is_blank(frame[name]) for name in naming], axis=0)
+        nameless = np.all([is_blank(frame[name]) for name in naming], axis=0)
+        unplaced |= failed & nameless
+        if (named := unplaced & ~nameless).any():
+            configs = config_names(frame[naming])
+            if lost := configs[named & ~configs.isin(configs[~unplaced])].unique().tolist():
+                remarks.warnings.append(f"Left out {listed(lost)}, for which it lists no run.")
     if unplaced.any():
         remarks.notes.append(f"Skipped {counted(int(unplaced.sum()), 'row')} without a result.")
     return ~unplaced

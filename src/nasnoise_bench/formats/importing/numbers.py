@@ -33,6 +33,20 @@ def is_number(text: str) -> bool:
     return any(re.fullmatch(pattern, text) for pattern in _NUMBER.values())
 
 
+def are_numbers(column: pd.Series) -> np.ndarray:
+    """Marks the fields that hold a finite number, and not a blank or a word such as "nan"."""
+    if is_numeric(column):
+        return np.isfinite(column.to_numpy(dtype=np.float64, na_value=np.nan))
+    text = pc.utf8_rtrim(pc.utf8_normalize(as_arrow(column), "NFKC"), "% ")
+    text = pc.utf8_lower(pc.replace_substring(text, "−", "-"))
+    return _matches(text, "|".join(_NUMBER.values())).to_numpy(zero_copy_only=False)
+
+
+def may_have_thousands_points(texts: pd.Series) -> bool:
+    """Whether all numbers would be whole if 1.000 were a thousand."""
+    return bool(texts.str.fullmatch(r"\D*|\d+|[1-9]\d{0,2}(\.\d{3})+").all())
+
+
 def whole_numbers_or_labels(column: pd.Series) -> pd.Series:
     """Integers if all values are whole, so that 1, 01 and 1.0 are one seed. Otherwise text."""
     codes, values = pd.factorize(column, use_na_sentinel=False)
@@ -76,9 +90,7 @@ def numbers(column: pd.Series, decimal: str | None, usual: str | None) -> tuple[
 def with_decimal_points(
     column: pd.Series, decimal: str | None, usual: str | None, must_be_numbers: bool
 ) -> pd.Series:
-    """A column of numbers as text in which 1.234,5 is 1234.5. Other columns stay as they are."""
-    if is_numeric(column) or (decimal != "," and not column.str.contains(",", regex=False).any()):
-        return column
+    """Text in which 1.234,5 is 1234.5. Text that is not all numbers stays as it is."""
     try:
         values, is_percent = numbers(column, decimal, usual)
     except InputError:

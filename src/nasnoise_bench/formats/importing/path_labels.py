@@ -24,16 +24,22 @@ _NUMBERED = {
 _NUMBERED_DATASET = re.compile(r"(Dataset|Task)\d{2,3}_")
 
 
-def path_labels(files: Sequence[Path], named: bool) -> tuple[list[str], dict[str, list[str]]]:
+def path_labels(
+    files: Sequence[Path], named: bool, replicates: Sequence[list[str]]
+) -> tuple[list[str], dict[str, list[str]]]:
     """Each file's name, and the columns that the paths give, such as a seed for seed_1/a.csv.
 
-    `named` says that the files name their configurations themselves.
+    `named` says that the files name their configurations themselves. `replicates` has each file's
+    value of every column, such as a seed, that is constant within a file.
     """
     paths = [_parts(file) for file in files]
     levels = zip(*(parts[:-1] for parts in paths), strict=False)
     shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
     above, paths = paths[0][:shared], [parts[shared:] for parts in paths]
     paths, columns = numbered_parts(paths, list(_NUMBERED), named)
+    for numbers in replicates:
+        if numbers not in columns.values():
+            paths = _without_own_number(paths, numbers)
     datasets = [next(filter(_names_a_dataset, parts), "") for parts in paths]
     if all(datasets) and len(set(datasets)) > 1:
         columns["dataset"] = datasets
@@ -62,6 +68,21 @@ def numbered_parts(
             continue
         columns[column], paths = numbers, rest
     return paths, columns
+
+
+def _without_own_number(paths: list[list[str]], numbers: list[str]) -> list[list[str]]:
+    """Takes each file's own seed or fold out of its path, if all have it, as unet_s0 and s1 do."""
+    for letter in ("s", "f", "r", ""):
+        found = [
+            re.fullmatch(
+                rf"(?is)(.*[-_ /]|){letter}0*{re.escape(number)}([-_ /].*|)", "/".join(parts)
+            )
+            for parts, number in zip(paths, numbers, strict=True)
+        ]
+        if all(found):
+            rests = [(match[1] + match[2]).split("/") for match in found if match]
+            return [[part.strip("-_ ") for part in parts] for parts in rests]
+    return paths
 
 
 def _names_a_dataset(part: str) -> bool:

@@ -52,7 +52,7 @@ def one_row_a_run(
     if parts:
         rows = run_means(rows, key, "case" if of_case else "class", remarks)
     if steps:
-        parts["curves"] = curves
+        parts["curves"] = curves.dropna(subset="step")
         rows = all_runs.merge(rows, how="left", on=key)
     runs = rows[[*key, "score"]]
     if (copied := copied_runs(runs)).any():

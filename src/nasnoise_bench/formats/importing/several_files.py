@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from nasnoise_bench.formats.importing.choices import Choices, Remarks
 from nasnoise_bench.formats.importing.column_names import matching
 from nasnoise_bench.formats.importing.finding import files_in, is_scored_on_training
 from nasnoise_bench.formats.importing.limits import MAX_FILES, check_bytes, check_shape
-from nasnoise_bench.formats.importing.numbers import with_decimal_points
+from nasnoise_bench.formats.importing.numbers import whole_numbers_or_labels, with_decimal_points
 from nasnoise_bench.formats.importing.path_labels import crossed_parts, name_of_file, path_labels
 from nasnoise_bench.formats.importing.readers import read_sheet
 from nasnoise_bench.formats.importing.readers.joined import joined
@@ -33,6 +33,7 @@ from nasnoise_bench.wording import PATH_WIDTH, counted, listed
 
 _NOT_KEYS = (Kind.SCORE, Kind.STATUS, Kind.OTHER, Kind.UNKNOWN, Kind.ID)
 _OF_RUNS = {Kind.CONFIG, Kind.SEED, Kind.SPLIT}
+_REPLICATES = (Kind.SEED, Kind.REPEAT, Kind.SPLIT)
 _REMEDY = "Give only files that are alike, as in DIR/*/test.csv."
 
 
@@ -42,12 +43,27 @@ class NoResults(InputError):
 
 @dataclass(frozen=True)
 class Gathered:
-    """Files as one sheet. `headers` has each file's columns, and `from_paths` those paths gave."""
+    """Files as one sheet. `headers` has each file's columns, and `from_paths` those paths gave.
+
+    `decimals` has the decimal mark that goes with each file's separator.
+    """
 
     sheet: Sheet
     name: str
     headers: dict[Path, list[str]]
+    decimals: dict[str, str | None]
     from_paths: tuple[str, ...] = ()
+
+    def with_points(self, column: pd.Series, decimal: str | None, is_score: bool) -> pd.Series:
+        """Gives a column of numbers decimal points, since each file may have its own mark."""
+        if is_numeric(column) or not (decimal == "," or column.str.contains(",").any()):
+            return column
+        files = column.index.astype(TEXT).str.replace("^.*? of ", "", regex=True)
+        return column.groupby(files.to_numpy(), sort=False).transform(
+            lambda own: with_decimal_points(
+                own.rename(column.name), decimal, self.decimals[own.name], is_score
+            )
+        )
 
     def check_all_have(self, names: Sequence[str]) -> None:
         """Refuses a file that lacks a column, as it would pass for a model that always failed."""
@@ -62,14 +78,16 @@ def gather(paths: Sequence[Path], choices: Choices, remarks: Remarks) -> Gathere
     sheets = _sheets(paths, choices, remarks)
     files = list(sheets)
     headers = {file: list(sheet.frame.columns) for file, sheet in sheets.items()}
+    decimals = {_title(file): sheet.usual_decimal for file, sheet in sheets.items()}
     if len(files) == 1:
-        return Gathered(sheets[files[0]], name_of_file(files[0]), headers)
-    frame = _joined(sheets, choices)
+        return Gathered(sheets[files[0]], name_of_file(files[0]), headers, decimals)
+    frame = _joined(sheets)
     kinds = {kind_of(name) for name in frame}
-    names, columns = path_labels(files, named=Kind.CONFIG in kinds or bool(choices.config))
+    of_row = np.repeat(np.arange(len(files)), [len(sheet.frame) for sheet in sheets.values()])
+    replicates = [] if Kind.CONFIG in kinds else [*_replicates_of_files(frame, of_row, choices)]
+    names, columns = path_labels(files, Kind.CONFIG in kinds or bool(choices.config), replicates)
     if Kind.CONFIG not in kinds and not choices.config and "dataset" not in columns:
         _ask_if_paths_name_datasets(files, names)
-    of_row = np.repeat(np.arange(len(files)), [len(sheet.frame) for sheet in sheets.values()])
     stated = kinds - {Kind.SETTING}
     columns = {n: v for n, v in columns.items() if kind_of(n) not in stated and n not in frame}
     for name, values in columns.items():
@@ -82,7 +100,7 @@ def gather(paths: Sequence[Path], choices: Choices, remarks: Remarks) -> Gathere
     given = f", whose paths give {listed(list(columns))}" if columns else ""
     remarks.notes.append(f"Read {counted(len(files), 'file')}{given}.")
     shared = Path(os.path.commonpath([os.path.abspath(path) for path in paths]))  # noqa: PTH100
-    return Gathered(Sheet(frame), shared.name or "results", headers, tuple(columns))
+    return Gathered(Sheet(frame), shared.name or "results", headers, decimals, tuple(columns))
 
 
 def _ask_if_paths_name_datasets(files: list[Path], names: list[str]) -> None:
@@ -149,33 +167,29 @@ def _holds_results(columns: list[str], choices: Choices) -> bool:
     return is_wide or bool(kinds & {Kind.CASE, Kind.SUBJECT}) or any(map(names_a_score, columns))
 
 
-def _joined(sheets: dict[Path, Sheet], choices: Choices) -> pd.DataFrame:
+def _joined(sheets: dict[Path, Sheet]) -> pd.DataFrame:
     """Stacks the files. The index names each row's file, since messages quote the index."""
-    # Where all scores have decimal points, a setting such as 64,128,256 is a list.
-    is_plain = not choices.decimal and all(_has_plain_scores(sheet) for sheet in sheets.values())
-    frames = []
-    for file, sheet in sheets.items():
-        frame = sheet.frame.set_axis(
-            sheet.frame.index.astype(TEXT) + f" of {ascii(str(file))[1:-1]}"
-        )
-        frames.append(frame if is_plain else _with_points(frame, sheet.usual_decimal, choices))
-    return joined(frames)
+    return joined(
+        [
+            sheet.frame.set_axis(sheet.frame.index.astype(TEXT) + f" of {_title(file)}")
+            for file, sheet in sheets.items()
+        ]
+    )
 
 
-def _has_plain_scores(sheet: Sheet) -> bool:
-    scores = [column for name, column in sheet.frame.items() if kind_of(name) is Kind.SCORE]
-    has_commas = any(not is_numeric(one) and one.str.contains(",").any() for one in scores)
-    return bool(scores) and not has_commas and sheet.usual_decimal is None
+def _title(file: Path) -> str:
+    return ascii(str(file))[1:-1]
 
 
-def _with_points(frame: pd.DataFrame, usual: str | None, choices: Choices) -> pd.DataFrame:
-    """Turns decimal commas into points, since each file may have its own decimal mark."""
-    for name, column in frame.items():
-        if kind_of(name) not in (Kind.CONFIG, Kind.CASE, Kind.SUBJECT):
-            is_score = kind_of(name) is Kind.SCORE or name in choices.score
-            found = with_decimal_points(column, choices.decimal, usual, is_score)
-            frame = frame if found is column else frame.assign(**{name: found})
-    return frame
+def _replicates_of_files(
+    frame: pd.DataFrame, of_row: np.ndarray, choices: Choices
+) -> Iterator[list[str]]:
+    """Each file's value in every column of seeds or splits that changes only from file to file."""
+    for name in frame:
+        if kind_of(name) in _REPLICATES or name in (choices.seed, choices.split):
+            values = whole_numbers_or_labels(frame[name]).groupby(of_row)
+            if values.nunique().max() == 1 < values.first().nunique():
+                yield values.first().astype(str).tolist()
 
 
 def _collide(frame: pd.DataFrame, by_path: pd.api.extensions.ExtensionArray) -> bool:

@@ -13,6 +13,7 @@ from nasnoise_bench.formats.importing.configurations import (
     short_names,
     spelt_alike,
     with_one_spelling,
+    with_points_as_elsewhere,
 )
 from nasnoise_bench.formats.importing.detection import trackers
 from nasnoise_bench.formats.importing.detection.description import describe
@@ -26,10 +27,11 @@ from nasnoise_bench.formats.importing.measures import (
     measure_of,
     title_of_measure,
 )
+from nasnoise_bench.formats.importing.numbers import may_have_thousands_points
 from nasnoise_bench.formats.importing.readers.sheet import Sheet
 from nasnoise_bench.formats.importing.runs import one_row_a_run
 from nasnoise_bench.formats.importing.several_files import Gathered
-from nasnoise_bench.formats.importing.vocabulary import words
+from nasnoise_bench.formats.importing.vocabulary import Kind, kind_of, names_an_overlap, words
 from nasnoise_bench.formats.results import Part, Results
 from nasnoise_bench.formats.results.fields import is_numeric, labels
 from nasnoise_bench.formats.results.variables import variables_of
@@ -39,14 +41,17 @@ from nasnoise_bench.wording import counted, listed
 def read_files(
     files: Gathered, choices: Choices, minimize: bool | None, remarks: Remarks
 ) -> Results:
-    if len(files.headers) > 1:  # each file's numbers now have decimal points
-        choices = replace(choices, decimal=None)
+    has_commas = choices.decimal == "," or (not choices.decimal and "," in files.decimals.values())
     program, frame = trackers.recognise(files.sheet.frame, choices, remarks)
     if program == trackers.WANDB_CHART and chosen_fidelity(choices)[0] is None:
         axis = "=".join(filter(None, (frame.columns[0], choices.fidelity)))
         choices = replace(choices, fidelity=axis)
-    frame = _rows_where(frame, choices, remarks)
-    layout = detect_layout(frame, choices)
+    frame = _with_plain_steps(_rows_where(frame, choices, remarks), choices, has_commas)
+    if len(files.headers) > 1:
+        frame, layout = _with_one_decimal_mark(frame, files, choices)
+        choices = replace(choices, decimal=None)
+    else:
+        layout = detect_layout(frame, choices)
     scores = [] if layout.scores.roles else [layout.scores.name]
     files.check_all_have([*scores, *layout.roles.values()])
     ask_what_is_open(
@@ -54,7 +59,7 @@ def read_files(
     )
     describe(layout, list(frame.columns), remarks)
     settings = {*layout.settings.variables, *layout.settings.naming}
-    frame = frame.assign(**{name: spelt_alike(frame[name]) for name in settings})
+    frame = frame.assign(**{name: spelt_alike(frame[name], has_commas) for name in settings})
     rows = long_form(Sheet(frame, files.sheet.usual_decimal), layout, choices, remarks, files.name)
     rows = _with_partitions(rows, layout, choices, program, remarks)
     measure = measure_of(layout.scores.measure, frame, choices, list(files.headers))
@@ -81,6 +86,32 @@ def read_files(
     )
 
 
+def _with_plain_steps(frame: pd.DataFrame, choices: Choices, has_commas: bool) -> pd.DataFrame:
+    """Writes the step 1000.0 as 1000, and among decimal commas also 1.000."""
+    chosen = (chosen_fidelity(choices)[0] or "").casefold()
+    for name, steps in frame.items():
+        if not is_numeric(steps) and (kind_of(name) is Kind.FIDELITY or name.casefold() == chosen):
+            surplus = r"\.(\d)" if has_commas and may_have_thousands_points(steps) else r"(\d)\.0$"
+            frame = frame.assign(**{name: steps.str.replace(surplus, r"\1", regex=True)})
+    return frame
+
+
+def _with_one_decimal_mark(
+    frame: pd.DataFrame, files: Gathered, choices: Choices
+) -> tuple[pd.DataFrame, Layout]:
+    """The rows of several files with decimal points, and their layout.
+
+    Only the layout tells which columns hold numbers. A setting such as 64,128 may be a list.
+    """
+    alike = frame.assign(**{name: with_points_as_elsewhere(frame[name]) for name in frame})
+    layout = detect_layout(alike, choices)
+    scores, step = layout.scores.columns, layout.roles.get("step")
+    overlaps = {name for name in frame if names_an_overlap(name)} - {*layout.settings.naming}
+    for name in filter(None, [*scores, step, *overlaps.difference(scores)]):
+        alike[name] = files.with_points(frame[name], choices.decimal, name in scores).array
+    return alike, layout
+
+
 def _rows_where(frame: pd.DataFrame, choices: Choices, remarks: Remarks) -> pd.DataFrame:
     for condition in choices.where:
         wanted, equals, value = condition.partition("=")
@@ -88,7 +119,8 @@ def _rows_where(frame: pd.DataFrame, choices: Choices, remarks: Remarks) -> pd.D
             raise InputError(f"--where {condition!r} is not a condition. Write COLUMN=VALUE.")
         name = find_column(list(frame.columns), wanted.strip(), "--where")
         texts = labels(frame[name])
-        kept = (texts == value.strip()).to_numpy(dtype=bool)
+        # Files with either decimal mark may have been joined.
+        kept = (texts.str.replace(",", ".") == value.strip().replace(",", ".")).to_numpy(dtype=bool)
         if not kept.any():
             raise InputError(
                 f"No row has {value!r} in {name!r}. Choose from {listed(texts.unique().tolist())}."

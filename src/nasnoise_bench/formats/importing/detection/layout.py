@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.formats.importing.case_means import numbered
 from nasnoise_bench.formats.importing.choices import Choices
 from nasnoise_bench.formats.importing.column_names import find_columns
 from nasnoise_bench.formats.importing.detection.cases import (
@@ -25,6 +26,7 @@ from nasnoise_bench.formats.importing.detection.roles import (
 from nasnoise_bench.formats.importing.detection.scores import Scores, find_scores
 from nasnoise_bench.formats.importing.detection.settings import Settings, find_settings
 from nasnoise_bench.formats.importing.detection.wide import Beside
+from nasnoise_bench.formats.importing.numbers import are_numbers
 from nasnoise_bench.formats.importing.vocabulary import (
     Kind,
     kind_of,
@@ -143,23 +145,37 @@ def _settings(
 ) -> Settings:
     if "case" in roles:  # what changes from case to case is no setting
         names = [n for n in names if kind_of(n) is not Kind.UNKNOWN or _is_shared(frame[n])]
-    # Keep only the commonest step, case and class, so that each run has one row.
-    for role in ("step", "case", "subject", "class"):
-        if role in roles and frame[roles[role]].notna().any():
-            column = frame[roles[role]]
-            frame = frame[column == column.value_counts().index[0]]
     keys = [
         name for role, name in roles.items() if role not in ("step", "case", "subject", "class")
     ]
+    # Keep only the commonest step, case and class, so that each run has one row.
+    if "step" in roles:
+        titles = config or [name for name in names if kind_of(name) in (Kind.CONFIG, Kind.SETTING)]
+        frame = _at_one_step(frame, roles["step"], [*titles, *keys])
+    for role in ("case", "subject", "class"):
+        if role in roles and frame[roles[role]].notna().any():
+            column = frame[roles[role]]
+            frame = frame[column == column.value_counts().index[0]]
     free = [name for name in names if name not in roles.values()]
     seeded = bool({"seed", "init_seed", "split"} & {*roles, *scores.roles})
     return find_settings(frame, free, config, keys, seeded=seeded)
+
+
+def _at_one_step(frame: pd.DataFrame, step: str, run: list[str]) -> pd.DataFrame:
+    """The rows of the commonest step, and one row of each run that has no step."""
+    has_step = are_numbers(frame[step])
+    kept = frame[step].isin(frame[step][has_step].value_counts().index[:1]).to_numpy(dtype=bool)
+    if has_step.all():
+        return frame[kept]
+    runs = pd.Index(numbered(frame, run))
+    return frame[kept | ~(runs.isin(runs[has_step]) | runs.duplicated())]
 
 
 def _holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool:
     """Whether the step column traces curves, and does not just say where each run stopped."""
     run = [*settings.naming, *(name for role, name in roles.items() if role != "step")]
     run += [settings.run] if settings.run else []
+    frame = frame[are_numbers(frame[roles["step"]])]
     steps = frame[roles["step"]]
     counts = steps.value_counts()
     if "seed" not in roles and not settings.run:

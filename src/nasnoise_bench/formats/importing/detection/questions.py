@@ -55,6 +55,7 @@ def ask_what_is_open(
     _ask_if_values_are_datasets(Sheet(frame, sheet.usual_decimal), layout, detected, choices)
     if "model" in from_paths and "model" in detected and "dataset" not in from_paths:
         _ask_if_names_hold_datasets(Sheet(frame, sheet.usual_decimal), layout, choices)
+        _ask_if_files_are_replicates(frame, layout)
     if choices.repeated is None:
         _ask_what_repeats_are(frame, layout, unused, program)
     if "step" not in layout.roles and choices.fidelity is None:
@@ -154,6 +155,30 @@ def _ask_if_names_hold_datasets(sheet: Sheet, layout: Layout, choices: Choices) 
             f"{listed(light.unique().tolist(), 4)}, and the former move the scores far more. If "
             "either are datasets or subsets, give the files of only one. If all are rivals, give "
             "--config model."
+        )
+
+
+def _ask_if_files_are_replicates(frame: pd.DataFrame, layout: Layout) -> None:
+    """Refuses files that hold the same settings on different seeds, and may be parts of one sweep.
+
+    Files such as unet and vit, which have several seeds each and names of their own, are models.
+    """
+    settings = [name for name in layout.settings.variables if name != "model"]
+    keys = [layout.roles[role] for role in ("seed", "split") if role in layout.roles]
+    if not (settings and keys) or distinct(frame, ["model", *settings]) == distinct(
+        frame, settings
+    ):
+        return
+    if distinct(frame, ["model", *settings, *keys]) > distinct(frame, [*settings, *keys]):
+        return
+    names = frame["model"].drop_duplicates()
+    are_numbered = names.str.replace(r"\d+", "", regex=True).nunique() == 1
+    if are_numbered or distinct(frame, ["model", *keys]) == len(names):
+        sweep, rivals = (listed([",".join(n)], 1, 400) for n in (settings, ["model", *settings]))
+        raise InputError(
+            f"The files {listed(names.tolist(), 4)} hold the same settings, and differ in "
+            f"{listed(keys)}. Give --config {sweep} if they are parts of one sweep, or --config "
+            f"{rivals} if they are rivals."
         )
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.importing.choices import Choices, Fidelity
 from nasnoise_bench.formats.importing.column_names import find_column, find_columns
-from nasnoise_bench.formats.importing.numbers import is_number
+from nasnoise_bench.formats.importing.numbers import are_numbers
 from nasnoise_bench.formats.importing.vocabulary import Kind, bare, kind_of, words
-from nasnoise_bench.formats.results.fields import is_blank, labels
+from nasnoise_bench.formats.results.fields import is_blank
 from nasnoise_bench.wording import listed
 
 Roles = dict[str, str]  # the file's column for each role, such as {"step": "epoch"}
@@ -94,5 +94,6 @@ def _only(frame: pd.DataFrame, role: str, candidates: list[str]) -> str:
 
 
 def _counts_up(column: pd.Series) -> bool:
-    values = [text for text in labels(column.drop_duplicates()).tolist() if text]
-    return len(values) > 1 and all(map(is_number, values))
+    """Whether most values are numbers. A crashed run may have written "nan" for its epoch."""
+    counts = are_numbers(column.drop_duplicates())
+    return bool(counts.sum() > 1 and counts.mean() >= 0.5)

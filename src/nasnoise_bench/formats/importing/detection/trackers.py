@@ -93,7 +93,8 @@ def _unpacked(frame: pd.DataFrame) -> pd.DataFrame:
                     f"Row {row}: {name!r} is not a dictionary of plain values. "
                     "Export the runs with one column for each value."
                 ) from None
-    return frame_of_records(records, Choices())
+    rows = frame_of_records(records, Choices())
+    return rows.set_axis(frame.index[rows.index - 1])
 
 
 def _literal(node: ast.expr) -> Any:

@@ -23,7 +23,7 @@ def read(data: bytes, choices: Choices, remarks: Remarks) -> Sheet:
         if len(documents) == 1 and nnunet.is_summary(documents[0]):
             remarks.notes.append("These are results of nnU-Net.")
             return Sheet(nnunet.frame_of_summary(documents[0], choices))
-        records = _records(documents[0] if len(documents) == 1 else documents, choices)
+        records = _records(documents[0] if len(documents) == 1 else documents, choices, remarks)
         return Sheet(frame_of_records(records, choices))
     except json.JSONDecodeError as error:
         raise InputError(
@@ -64,7 +64,7 @@ def _documents(text: str, choices: Choices) -> list[Any]:
     return documents
 
 
-def _records(document: Any, choices: Choices) -> list[Record]:
+def _records(document: Any, choices: Choices, remarks: Remarks) -> list[Record]:
     if _is_record_list(document):
         return document
     if not isinstance(document, dict):
@@ -74,9 +74,11 @@ def _records(document: Any, choices: Choices) -> list[Record]:
         return [dict(zip(map(str, document["columns"]), row, strict=False)) for row in rows]
     tables = [value for value in document.values() if value and _is_record_list(value)]
     if len(tables) == 1 and "mean_fit_time" not in document:
+        if empty := [name for name, value in document.items() if value == []]:
+            remarks.warnings.append(f"Left out {listed(empty)}, for which it lists no run.")
         return tables[0]
     if isinstance(inner := document.get("results"), dict) and "config" not in document:
-        return _records(inner, choices)
+        return _records(inner, choices, remarks)
     if _is_keyed_by_column(document, choices):
         return _records_of_columns(document)
     records = [row for name, value in document.items() for row in _records_of_config(name, value)]

@@ -73,6 +73,9 @@ def _rows(record: Record, choices: Choices, number: int) -> Iterator[Record]:
             f"Record {number}: the lists {listed(list(spread))} differ in length. "
             "Write null for a missing value."
         )
+    if lengths == {0}:  # the record still names a run or a configuration
+        yield record | dict.fromkeys(spread)
+        return
     # A list in the record of one seed is a learning curve; otherwise it lists the runs.
     is_curve = any(kind_of(name) is Kind.SEED for name in record if name not in spread)
     is_numbered = any(
