@@ -303,3 +303,31 @@ def test_numbered_settings_are_not_cases(read):
     frame = pd.DataFrame({"model": model, "recipe": [f"aug_{n:03}" for n in setting], "fold": fold})
     results = read(frame.assign(dice=np.linspace(0.6, 0.9, 72)))
     assert (results.cases, results.frame["config"].nunique()) == (None, 24)
+
+
+@pytest.mark.parametrize("replicate", ["seed", "fold"])
+@pytest.mark.parametrize("rival_has_it", [True, False])
+def test_a_row_without_case_and_score_is_a_failed_run(read, replicate, rival_has_it):
+    rng = np.random.default_rng(0)
+    rows = [
+        (model, run, f"c{case + 10 * run * (replicate == 'fold')}", rng.uniform(0.7, 0.9))
+        for model in ("unet", "vit")
+        for run in range(4)
+        for case in range(10)
+    ]
+    frame = pd.DataFrame(rows, columns=["model", replicate, "case", "dice"])
+    crashed = frame[replicate].eq(3) & frame["model"].eq("unet")
+    frame.loc[crashed, "dice"] = np.nan
+    frame = frame[rival_has_it | crashed | frame[replicate].ne(3)]
+    # One row stands for the crashed run, and one is a stray row of a run that has its cases.
+    short = pd.DataFrame({"model": ["unet", "vit"], replicate: [3, 0]})
+    found = read(pd.concat([frame.dropna(), short]))
+    if replicate == "fold" and not rival_has_it:
+        assert "Left out 1 failed run on splits without cases." in found.warnings
+        return
+    failed = found.frame[found.frame["score"].isna()]
+    assert failed["config"].tolist() == ["unet"] and len(found.frame) == 7 + rival_has_it
+    order = [*found.frame.columns[:-1], "case"]
+    pd.testing.assert_frame_equal(
+        *(each.cases.sort_values(order, ignore_index=True) for each in (found, read(frame)))
+    )

@@ -18,10 +18,12 @@ from nasnoise_bench.formats.importing.numbers import (
 from nasnoise_bench.formats.importing.readers.sheet import Sheet
 from nasnoise_bench.formats.importing.readers.summary_rows import is_summary_label
 from nasnoise_bench.formats.importing.vocabulary import names_a_distance, names_an_overlap, words
+from nasnoise_bench.formats.results import REPLICATE_COLUMNS
 from nasnoise_bench.formats.results.fields import is_blank, labels
 from nasnoise_bench.wording import counted, listed
 
 _EVERYTHING = {"all", "All", "ALL", "foreground_mean"}
+_WITHIN_RUN = "case", "subject", "class"
 _OF_OVERLAPS = {"dice", "dsc", "iou", "jaccard", "score", "coefficient", "index", "metrics"}
 
 
@@ -62,8 +64,8 @@ def long_form(
     for role, name in layout.roles.items():
         if role == "step":
             rows[role] = numbers(frame[name], choices.decimal, sheet.usual_decimal)[0]
-        elif role in ("case", "subject", "class"):
-            rows[role] = labels(frame[name]).astype(str)
+        elif role in _WITHIN_RUN:
+            rows[role] = labels(frame[name]).astype(str).mask(is_blank(frame[name]))
         else:
             rows[role] = whole_numbers_or_labels(frame[name])
     if layout.asides.any():
@@ -87,9 +89,32 @@ def long_form(
         replicates["overlap"] = np.column_stack([values for values, _ in parsed]).ravel()
     rows = rows.reset_index(drop=True).assign(**replicates, score=scores.ravel())
     if len(columns) == 1 or {"case", "class", "step"} & set(rows):
-        return rows
+        return _with_cases_of_failed_runs(
+            rows, [r for r in _WITHIN_RUN if r in layout.roles], remarks
+        )
     blank = np.column_stack([is_blank(frame[name]) for name in columns]).ravel()
     return _without_runs_not_made(rows, blank, choices, remarks)
+
+
+def _with_cases_of_failed_runs(
+    rows: pd.DataFrame, within: list[str], remarks: Remarks
+) -> pd.DataFrame:
+    """A run whose rows name no case has failed on all the cases that its replicate has."""
+    if not (caseless := rows[within].isna().any(axis=1)).any():
+        return rows
+    replicate = [name for name in REPLICATE_COLUMNS if name in rows]
+    key, parts = ["config", *replicate], [rows[~caseless]]
+    # If no other run has that replicate, any run on its split has the same cases.
+    for shared in replicate, [name for name in replicate if name in ("partition", "split")]:
+        known = pd.MultiIndex.from_frame(pd.concat(parts)[key])
+        failed = rows[caseless & ~pd.MultiIndex.from_frame(rows[key]).isin(known)]
+        cases = parts[0][[*shared, *within]].drop_duplicates()
+        failed = failed.drop_duplicates(key).drop(columns=within)
+        parts.append(failed.merge(cases, how="inner" if shared else "cross"))
+    whole = pd.concat(parts, ignore_index=True)
+    if lost := len(rows[key].drop_duplicates()) - len(whole[key].drop_duplicates()):
+        remarks.warnings.append(f"Left out {counted(lost, 'failed run')} on splits without cases.")
+    return whole
 
 
 def _without_runs_not_made(
@@ -177,6 +202,9 @@ def _placed(
             f"Row {frame.index[np.argmax(scored)]} has a score but no number in {listed([step])}. "
             "Fill it in, or delete the row. If the column is a setting, name it with --config."
         )
+    # A row that names its replicate is a run, even if that run failed before it scored any case.
+    has_runs = any(role in REPLICATE_COLUMNS for role in layout.roles)
+    optional = [layout.roles[role] for role in _WITHIN_RUN if role in layout.roles and has_runs]
     for name in [*titles, *(name for name in layout.roles.values() if name != step)]:
         blank = is_blank(frame[name])
         if (scored := blank & ~failed).any():
@@ -184,7 +212,7 @@ def _placed(
                 f"Row {frame.index[np.argmax(scored)]} has a score but nothing in "
                 f"{listed([name])}. Fill in every row (unmerge merged fields), or delete the row."
             )
-        unplaced |= blank
+        unplaced |= blank & (name not in optional)
     if naming:
         nameless = np.all([is_blank(frame[name]) for name in naming], axis=0)
         unplaced |= failed & nameless
