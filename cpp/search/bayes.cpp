@@ -19,7 +19,20 @@ constexpr std::size_t kRoundsPerGrowth = 8, kShortestRound = 4, kLongestRound = 
 constexpr std::size_t kRivals = 24, kFavourites = 12, kStrangers = 8;
 constexpr std::size_t kGenerations = 4, kParentsKept = 6, kOffspring = 12;
 constexpr std::size_t kAttempts = 8;  // for each offspring wanted, since many are not new
-constexpr double kOptimism = 1.5;     // standard deviations
+constexpr double kOptimism = 1.5, kCaution = 2;  // standard deviations
+constexpr double kPauseAt = 0.25;                // of the epochs
+
+// The first checkpoint from that share of the epochs on, unless it ends the training. Where only
+// the networks differ, early scores say too little to be worth a pause.
+std::optional<std::size_t> pause_of(const Evaluator& evaluator, const Options& options) {
+  const double share =
+      options.get("pause_at", evaluator.space().has_hyperparameters() ? kPauseAt : 1);
+  const std::vector<std::size_t>& checkpoints = evaluator.checkpoints();
+  const auto last = checkpoints.end() - 1;
+  const auto first =
+      std::lower_bound(checkpoints.begin(), last, share * static_cast<double>(*last));
+  return first == last ? std::nullopt : std::optional(*first);
+}
 
 class Bayes {
  public:
@@ -29,6 +42,8 @@ class Bayes {
         first_draws_(options.get("random_starts", kFirstDraws)),
         turn_length_(options.get("turn", kTurn)),
         optimism_(options.get("optimism", kOptimism)),
+        caution_(options.get("caution", kCaution)),
+        pause_(pause_of(evaluator, options)),
         evidence_(evaluator.space(), evaluator.replicates()),
         replicates_(evaluator.replicates()) {
     std::iota(replicates_.begin(), replicates_.end(), 0);
@@ -38,7 +53,7 @@ class Bayes {
   void start() {
     for (double best = kOutside; trainings_ < first_draws_;) {
       Architecture& architecture = any_with_a_replicate_left();
-      if (const double fitness = train(architecture); fitness > best) {
+      if (const double fitness = *train(architecture); fitness > best) {
         best = fitness;
         recommend(architecture);
       }
@@ -87,7 +102,8 @@ class Bayes {
   // The replicates take turns of a few trainings: enough to learn a replicate's offset, and too few
   // for the noise that similar architectures share on it to steer the search. An architecture that
   // has had this turn's replicate takes an earlier one, whose offset is known.
-  double train(Architecture& architecture) {
+  std::size_t next_replicate(const Architecture& architecture) const {
+    if (architecture.is_paused()) return architecture.glimpse->replicate;
     const std::size_t turn =
         trainings_ < first_draws_ ? 0 : 1 + (trainings_ - first_draws_) / turn_length_;
     const auto replicate_before = [&](std::size_t turns) {
@@ -95,11 +111,24 @@ class Bayes {
     };
     std::size_t turns = 0;
     while (architecture.replicates >> replicate_before(turns) & 1) ++turns;
-    const double fitness =
-        evaluator_.training(architecture.point.genotype, replicate_before(turns));
-    if (!architecture.replicates) begun_.push_back(&architecture);
-    evidence_.record(architecture, replicate_before(turns), fitness);
+    return replicate_before(turns);
+  }
+
+  // The fitness, unless the training stays paused. It goes on if the architecture is chosen again.
+  std::optional<double> train(Architecture& architecture) {
+    const Genotype& genotype = architecture.point.genotype;
+    const std::size_t replicate = next_replicate(architecture);
     ++trainings_;
+    if (!architecture.is_begun()) {
+      begun_.push_back(&architecture);
+      if (pause_) {
+        evidence_.record_glimpse(architecture, replicate,
+                                 evaluator_.training(genotype, replicate, pause_));
+        if (evidence_.is_hopeless(architecture, caution_)) return std::nullopt;
+      }
+    }
+    const double fitness = evaluator_.training(genotype, replicate);
+    evidence_.record(architecture, replicate, fitness);
     return fitness;
   }
 
@@ -219,7 +248,8 @@ class Bayes {
   Evaluator& evaluator_;
   Generator generator_;
   std::size_t first_draws_, turn_length_;
-  double optimism_;
+  double optimism_, caution_;
+  std::optional<std::size_t> pause_;  // the epochs after which a first training is judged
   Evidence evidence_;
   std::optional<Posterior> posterior_;
   std::vector<std::size_t> replicates_;

@@ -142,16 +142,27 @@ py::tuple ask(const std::vector<std::shared_ptr<const Oracle>>& chain, const std
   return py::make_tuple(mean_value(trainings), values, sources);
 }
 
+std::unique_ptr<Evaluator> make_evaluator(std::shared_ptr<const Space> space,
+                                          std::vector<std::shared_ptr<const Oracle>> chain,
+                                          std::size_t replicates, std::size_t budget, bool minimize,
+                                          Pricing pricing, py::object early_score) {
+  EarlyScore early = [early_score](const std::string& name, std::size_t epochs,
+                                   std::size_t replicate, const Training& whole) {
+    const py::gil_scoped_acquire gil;
+    return early_score(name, epochs, replicate, whole.value, static_cast<int>(whole.source))
+        .cast<double>();
+  };
+  return std::make_unique<Evaluator>(std::move(space), std::move(chain), replicates, budget,
+                                     minimize, std::move(pricing), std::move(early));
+}
+
 py::object train(Evaluator& evaluator, const std::string& name, std::optional<std::size_t> chosen,
-                 std::size_t epochs, const py::object& early) {
+                 std::size_t epochs) {
   if (!evaluator.space().contains(name)) {
     evaluator.skip();
     return py::none();
   }
-  const auto [replicate, training, paid] =
-      evaluator.train(name, chosen, epochs, [&](std::size_t at, const Training& whole) {
-        return early(at, whole.value, static_cast<int>(whole.source)).cast<double>();
-      });
+  const auto [replicate, training, paid] = evaluator.train(name, chosen, epochs);
   const auto seconds =
       std::isnan(training.seconds) ? std::nullopt : std::optional(training.seconds);
   return py::make_tuple(replicate, training.value, seconds, static_cast<int>(training.source),
@@ -220,6 +231,7 @@ PYBIND11_MODULE(_search, module) {
       .def_static("listed", &Space::listed)
       .def_static("configurations", &Space::configurations)
       .def("within", &Space::within)
+      .def("set_ordered", &Space::set_ordered)
       .def("contains", &Space::contains)
       .def_property_readonly("cardinalities", &Space::cardinalities)
       .def("name", &name_of)
@@ -241,11 +253,10 @@ PYBIND11_MODULE(_search, module) {
 
   bind_surrogate(module);
 
-  py::class_<Pricing>(module, "Pricing").def(py::init<std::size_t, std::size_t, bool>());
+  py::class_<Pricing>(module, "Pricing").def(py::init<std::vector<std::size_t>, bool>());
   py::class_<Evaluator>(module, "Evaluator")
-      .def(py::init<std::shared_ptr<const Space>, std::vector<std::shared_ptr<const Oracle>>,
-                    std::size_t, std::size_t, bool, Pricing>(),
-           py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg("pricing") = Pricing())
+      .def(py::init(&make_evaluator), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg("pricing") = Pricing(), py::arg("early_score") = py::none())
       .def("score", &Evaluator::score)
       .def("fitness", &Evaluator::fitness)
       .def("begin_round",

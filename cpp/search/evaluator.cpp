@@ -23,16 +23,20 @@ void check_finite(const std::string& name, double score) {
 
 Evaluator::Evaluator(std::shared_ptr<const Space> space,
                      std::vector<std::shared_ptr<const Oracle>> chain, std::size_t replicates,
-                     std::size_t budget, bool minimize, Pricing pricing)
+                     std::size_t budget, bool minimize, Pricing pricing, EarlyScore early)
     : space_(std::move(space)),
       chain_(std::move(chain)),
       replicates_(replicates),
       budget_(budget),
-      pricing_(pricing),
+      pricing_(std::move(pricing)),
+      early_(std::move(early)),
       sign_(minimize ? -1 : 1) {
-  if (replicates == 0 || pricing.epochs == 0 || pricing.least_epochs == 0) {
-    throw std::invalid_argument("an evaluation needs a training");
+  for (std::size_t checkpoint : pricing_.checkpoints) {
+    if (checkpoint <= whole_epochs_) throw std::invalid_argument("checkpoints must rise");
+    least_epochs_ = std::min(least_epochs_, checkpoint - whole_epochs_);
+    whole_epochs_ = checkpoint;
   }
+  if (!replicates || !whole_epochs_) throw std::invalid_argument("an evaluation needs a training");
   ids_.max_load_factor(0.25);  // Most lookups miss, and an empty bucket ends one at once.
 }
 
@@ -63,7 +67,7 @@ std::optional<double> Evaluator::known_score(Id id) const {
   const auto own = std::span(progress_).subspan(*id * replicates_ + first_replicate(id));
   double sum = 0;  // in the order of mean_value
   for (const auto& [whole, epochs] : own.first(evaluation_size())) {
-    if (epochs < pricing_.epochs) return std::nullopt;
+    if (epochs < whole_epochs_) return std::nullopt;
     sum += whole.value;
   }
   return sum / static_cast<double>(evaluation_size());
@@ -87,7 +91,7 @@ double Evaluator::complete(const std::string& name) {
   for (const bool fetched : {false, true}) {
     const Id id = find_trained(name);
     if (const auto known = known_score(id)) return *known;
-    std::size_t cost = count * pricing_.epochs;
+    std::size_t cost = count * whole_epochs_;
     for (std::size_t r = first; r < first + count; ++r) cost -= progress(id, r).epochs;
     if (!affords(cost)) throw Finished();
     if (!fetched) fetch(name, first, count, trainings);
@@ -96,8 +100,8 @@ double Evaluator::complete(const std::string& name) {
   check_finite(name, score);
   const std::size_t id = enter(name);
   for (std::size_t r = first; r < first + count; ++r) {
-    if (progress(id, r).epochs < pricing_.epochs) {
-      pay(id, r, trainings[r], pricing_.epochs, trainings[r].value);
+    if (progress(id, r).epochs < whole_epochs_) {
+      pay(id, r, trainings[r], whole_epochs_, trainings[r].value);
     }
   }
   return score;
@@ -127,7 +131,7 @@ void Evaluator::pay(std::size_t id, std::size_t replicate, const Training& whole
   account.last_stretch = log_.stretches.size();
   const std::size_t from =
       std::exchange(progress_[id * replicates_ + replicate], {whole, epochs}).epochs;
-  const double share = static_cast<double>(epochs - from) / static_cast<double>(pricing_.epochs);
+  const double share = static_cast<double>(epochs - from) / static_cast<double>(whole_epochs_);
   log_.stretches.push_back(
       {id, replicate, from, epochs, {value, share * whole.seconds, whole.source}});
   spent_epochs_ += epochs - from;
@@ -135,8 +139,8 @@ void Evaluator::pay(std::size_t id, std::size_t replicate, const Training& whole
 }
 
 Evaluator::Trained Evaluator::train(const std::string& name, std::optional<std::size_t> chosen,
-                                    std::size_t epochs, const EarlyScore& early) {
-  if (chosen.value_or(0) >= replicates_ || epochs == 0 || epochs > pricing_.epochs) {
+                                    std::size_t epochs) {
+  if (chosen.value_or(0) >= replicates_ || epochs == 0 || epochs > whole_epochs_) {
     throw std::invalid_argument("the setup has no such training");
   }
   allow_single_trainings();
@@ -159,18 +163,20 @@ Evaluator::Trained Evaluator::train(const std::string& name, std::optional<std::
       continue;
     }
     const Training whole = had.epochs ? had.whole : fetched[replicate];
-    const double value = epochs < pricing_.epochs ? early(replicate, whole) : whole.value;
+    const double value =
+        epochs < whole_epochs_ ? early_(name, epochs, replicate, whole) : whole.value;
     check_finite(name, value);
     if (pays) pay(id ? *id : enter(name), replicate, whole, epochs, value);
-    const double share = static_cast<double>(epochs) / static_cast<double>(pricing_.epochs);
+    const double share = static_cast<double>(epochs) / static_cast<double>(whole_epochs_);
     return {replicate, {value, share * whole.seconds, whole.source}, pays};
   }
 }
 
-double Evaluator::training(const Genotype& genotype, std::size_t replicate) {
+double Evaluator::training(const Genotype& genotype, std::size_t replicate,
+                           std::optional<std::size_t> epochs) {
   std::string name;  // not the member, which another thread may use while an oracle works
   space_->name(genotype, name);
-  return sign_ * train(name, replicate, pricing_.epochs).training.value;
+  return sign_ * train(name, replicate, epochs.value_or(whole_epochs_)).training.value;
 }
 
 void Evaluator::recommend(const std::string& name) {
@@ -230,7 +236,7 @@ void Evaluator::end_exhausted() {
 
 void Evaluator::check_exhausted() {
   Generator generator(0, 0);
-  const std::size_t each = (single_trainings_ ? replicates_ : evaluation_size()) * pricing_.epochs;
+  const std::size_t each = (single_trainings_ ? replicates_ : evaluation_size()) * whole_epochs_;
   if (can_pay() && spent_epochs_ == trained_ * each && !find_unseen(generator)) {
     exhausted_ = true;
   }

@@ -27,16 +27,18 @@ inline constexpr int kPatience = 20;
 
 // What the trainings cost, and which of them make an evaluation.
 struct Pricing {
-  std::size_t epochs = 1;        // of a whole training
-  std::size_t least_epochs = 1;  // the shortest stretch between two checkpoints
-  bool reshuffled = false;       // an evaluation is one training, on the next replicate in turn
+  // The epochs at which any training can stop. They rise, and the last is a whole training's.
+  std::vector<std::size_t> checkpoints = {1};
+  bool reshuffled = false;  // an evaluation is one training, on the next replicate in turn
 };
+
+// A training's score after some epochs, given its name, its replicate and the whole training.
+using EarlyScore = std::function<double(const std::string& name, std::size_t epochs,
+                                        std::size_t replicate, const Training& whole)>;
 
 // A replicate here is a position among those of the run's setup.
 class Evaluator {
  public:
-  // The score at a checkpoint, given the replicate and the whole training.
-  using EarlyScore = std::function<double(std::size_t, const Training&)>;
   struct Trained {
     std::size_t replicate;
     Training training;  // its value and seconds at the checkpoint
@@ -46,7 +48,8 @@ class Evaluator {
   // An evaluation costs one training for each of `replicates`. The oracles are asked in order.
   // While one of them works, it may let other threads use this evaluator.
   Evaluator(std::shared_ptr<const Space> space, std::vector<std::shared_ptr<const Oracle>> chain,
-            std::size_t replicates, std::size_t budget, bool minimize, Pricing pricing = {});
+            std::size_t replicates, std::size_t budget, bool minimize, Pricing pricing = {},
+            EarlyScore early = {});
 
   Evaluator(const Evaluator&) = delete;  // its index points into its own log
 
@@ -61,12 +64,11 @@ class Evaluator {
   // entry for each training, also for the earlier ones.
   void allow_single_trainings() { single_trainings_ = true; }
   // Pays for the epochs that this training still lacks. Without a replicate, it takes the next on
-  // which the genotype has had fewer, or else repeats the last. `early` serves unfinished
-  // trainings.
-  Trained train(const std::string& name, std::optional<std::size_t> replicate, std::size_t epochs,
-                const EarlyScore& early = {});
-  // The fitness of one whole training.
-  double training(const Genotype& genotype, std::size_t replicate);
+  // which the genotype has had fewer, or else repeats the last.
+  Trained train(const std::string& name, std::optional<std::size_t> replicate, std::size_t epochs);
+  // The fitness of one training, by default a whole one.
+  double training(const Genotype& genotype, std::size_t replicate,
+                  std::optional<std::size_t> epochs = {});
   // Makes a member of the space the answer, as of the last training.
   void recommend(const std::string& name);
   void recommend(const Genotype& genotype);
@@ -90,13 +92,14 @@ class Evaluator {
   const Space& space() const { return *space_; }
   const Log& log() const { return log_; }
   std::size_t replicates() const { return replicates_; }
+  const std::vector<std::size_t>& checkpoints() const { return pricing_.checkpoints; }
   double sign() const { return sign_; }
   // Stretches in an entry of the trajectory.
   std::size_t width() const { return single_trainings_ ? 1 : evaluation_size(); }
   bool single_trainings() const { return single_trainings_; }
   std::size_t spent_epochs() const { return spent_epochs_; }
   bool can_pay() const {
-    return affords(single_trainings_ ? pricing_.least_epochs : evaluation_size() * pricing_.epochs);
+    return affords(single_trainings_ ? least_epochs_ : evaluation_size() * whole_epochs_);
   }
   bool exhausted() const { return exhausted_; }
   std::size_t outside() const { return outside_; }
@@ -115,7 +118,7 @@ class Evaluator {
 
   std::size_t evaluation_size() const { return pricing_.reshuffled ? 1 : replicates_; }
   bool affords(std::size_t epochs) const {
-    return spent_epochs_ + epochs <= budget_ * pricing_.epochs;
+    return spent_epochs_ + epochs <= budget_ * whole_epochs_;
   }
   Id find_trained(const std::string& name) const;
   std::size_t enter(const std::string& name);
@@ -134,6 +137,9 @@ class Evaluator {
   std::vector<std::shared_ptr<const Oracle>> chain_;
   std::size_t replicates_, budget_;
   Pricing pricing_;
+  std::size_t whole_epochs_ = 0;
+  std::size_t least_epochs_ = -1;  // the shortest stretch between two checkpoints
+  EarlyScore early_;
   double sign_;
   bool single_trainings_ = false;
   Log log_;

@@ -6,21 +6,17 @@
 #include <limits>
 #include <ranges>
 
-#include "quantile.hpp"
-
 namespace nasnoise::search {
 namespace {
 
 constexpr std::size_t kMostSites = 250;  // of a fit, whose time grows with their cube
-// In standard deviations about the median: the target of a collapse, and the highest one.
-constexpr double kDepth = 2.5, kHeight = 30;
-constexpr double kClearLead = 0.5;
+constexpr double kClearLead = 0.5;       // standard deviations above the median
 constexpr double kLargestOffset = std::numeric_limits<double>::max() / 8;
 
 }  // namespace
 
 Evidence::Evidence(const Space& space, std::size_t replicates)
-    : space_(space), prior_(space.cardinalities(), replicates), offsets_(replicates) {}
+    : space_(space), prior_(space, replicates), offsets_(replicates) {}
 
 Architecture* Evidence::find(Genotype genotype) {
   space_.name(genotype, name_);
@@ -32,22 +28,32 @@ Architecture* Evidence::find(Genotype genotype) {
 
 void Evidence::want(Architecture& architecture) {
   architecture.last_wanted = ++clock_;
-  if (architecture.is_modelled || !architecture.replicates) return;
+  if (architecture.is_modelled || !architecture.is_begun()) return;
   architecture.is_modelled = true;
   modelled_.push_back(&architecture);
 }
 
-void Evidence::record(Architecture& architecture, std::size_t replicate, double fitness) {
+Result Evidence::measured(std::size_t replicate, double fitness) {
   if (!zero_) zero_ = fitness;
   // In eighths, so that the differences of any finite scores are finite.
-  architecture.results.emplace_back(replicate, fitness / 8 - *zero_ / 8);
+  return {replicate, fitness / 8 - *zero_ / 8};
+}
+
+void Evidence::record(Architecture& architecture, std::size_t replicate, double fitness) {
+  architecture.results.push_back(measured(replicate, fitness));
   architecture.replicates |= std::uint64_t{1} << replicate;
+  want(architecture);
+}
+
+void Evidence::record_glimpse(Architecture& architecture, std::size_t replicate, double fitness) {
+  architecture.glimpse = measured(replicate, fitness);
   want(architecture);
 }
 
 Posterior Evidence::fit() {
   forget();
   standardise();
+  fit_forecast();
   Posterior posterior(prior_);
   observe_all(posterior);
   const std::vector<double> weights = posterior.weights();
@@ -57,7 +63,7 @@ Posterior Evidence::fit() {
       const std::uint64_t replicates = posterior.sites()[i].replicates;
       if (replicates >> replicate & 1) sum += weights[i] / std::popcount(replicates);
     }
-    const double offset = unit_ * (prior_.offset_variance() * sum);
+    const double offset = scale_.unit * (prior_.offset_variance() * sum);
     offsets_[replicate] = std::clamp(offset, -kLargestOffset, kLargestOffset);
   }
   prior_.learn(posterior.sites(), weights, posterior.inverse());
@@ -65,20 +71,26 @@ Posterior Evidence::fit() {
 }
 
 void Evidence::tell(Posterior& posterior, const Architecture& architecture) const {
-  const auto [replicate, fitness] = architecture.results.back();
-  posterior.observe({&architecture.point, std::uint64_t{1} << replicate},
-                    target(replicate, fitness));
+  if (architecture.is_paused()) return observe_forecast(posterior, architecture);
+  observe(posterior, architecture, architecture.results.back());
 }
 
 void Evidence::recall(Posterior& posterior, Architecture& architecture) {
-  if (architecture.replicates && !architecture.is_modelled) observe_mean(posterior, architecture);
+  if (architecture.is_begun() && !architecture.is_modelled)
+    observe_summary(posterior, architecture);
   want(architecture);
 }
 
 bool Evidence::has_done_well(const Architecture& architecture) const {
   double sum = 0;
-  for (const auto& [replicate, fitness] : architecture.results) sum += gap(replicate, fitness);
+  for (const Result& result : architecture.results) sum += scale_.lead(without_offset(result));
   return sum > kClearLead;
+}
+
+bool Evidence::is_hopeless(const Architecture& architecture, double caution) const {
+  if (!forecast_) return false;
+  const double expected = forecast_->final_of(without_offset(*architecture.glimpse));
+  return expected + caution * std::sqrt(forecast_->variance()) < kClearLead;
 }
 
 void Evidence::forget() {
@@ -86,55 +98,69 @@ void Evidence::forget() {
   for (; modelled_.size() > kMostSites; modelled_.pop_back()) modelled_.back()->is_modelled = false;
 }
 
-// The unit is measured above the median, where collapses cannot reach it.
 void Evidence::standardise() {
   std::vector<double> scores;
   for (const Architecture* architecture : modelled_) {
-    for (const auto& [replicate, fitness] : architecture->results) {
-      scores.push_back(fitness - offsets_[replicate]);
-    }
+    for (const Result& result : architecture->results) scores.push_back(without_offset(result));
   }
-  centre_ = quantile(scores, 0.5);
-  const auto [lowest, highest] = std::ranges::minmax(scores);
-  // Of a standard normal value, the 90th percentile is 1.28.
-  unit_ = std::max((quantile(scores, 0.9) - centre_) / 1.28, (highest - centre_) / kHeight);
-  if (unit_ == 0) unit_ = lowest < centre_ ? (centre_ - lowest) / kDepth : 1;
-  for (double offset : offsets_) unit_ = std::max(unit_, std::abs(offset) / kHeight);
+  scale_ = Scale::of(std::move(scores));
+  for (double offset : offsets_) scale_.unit = std::max(scale_.unit, std::abs(offset) / kHeight);
 }
 
-double Evidence::gap(std::size_t replicate, double fitness) const {
-  return (fitness - offsets_[replicate] - centre_) / unit_;
+// An earlier forecast stays if too few trainings are left, since the paused ones need one.
+void Evidence::fit_forecast() {
+  std::vector<double> early, finals;
+  for (const Architecture* architecture : modelled_) {
+    if (!architecture->glimpse || architecture->is_paused()) continue;
+    early.push_back(without_offset(*architecture->glimpse));
+    finals.push_back(scale_.squeezed(without_offset(architecture->results.front())));
+  }
+  if (early.size() >= Forecast::kLeastTrainings) forecast_.emplace(early, finals);
 }
 
-// Scores below the median are squeezed, since how bad the bad are says little about the best.
-double Evidence::target(std::size_t replicate, double fitness) const {
-  const double lead = gap(replicate, fitness);
-  const double squeezed =
-      lead < 0 ? kDepth / (1 - lead / kDepth) - kDepth : std::min(lead, kHeight);
-  return squeezed + std::clamp(offsets_[replicate] / unit_, -kHeight, kHeight);
+double Evidence::offset_in_units(const Result& result) const {
+  return std::clamp(offsets_[result.replicate] / scale_.unit, -kHeight, kHeight);
 }
 
-void Evidence::observe_mean(Posterior& posterior, const Architecture& architecture) const {
+double Evidence::target(const Result& result) const {
+  return scale_.squeezed(without_offset(result)) + offset_in_units(result);
+}
+
+void Evidence::observe(Posterior& posterior, const Architecture& architecture,
+                       const Result& result) const {
+  posterior.observe({&architecture.point, std::uint64_t{1} << result.replicate}, target(result));
+}
+
+void Evidence::observe_forecast(Posterior& posterior, const Architecture& architecture) const {
+  const Result& glimpse = *architecture.glimpse;
+  posterior.observe({&architecture.point, std::uint64_t{1} << glimpse.replicate},
+                    forecast_->final_of(without_offset(glimpse)) + offset_in_units(glimpse),
+                    forecast_->variance());
+}
+
+// All that is known of it, as one observation.
+void Evidence::observe_summary(Posterior& posterior, const Architecture& architecture) const {
+  if (architecture.is_paused()) return observe_forecast(posterior, architecture);
   double sum = 0;
-  for (const auto& [replicate, fitness] : architecture.results) sum += target(replicate, fitness);
+  for (const Result& result : architecture.results) sum += target(result);
   posterior.observe({&architecture.point, architecture.replicates},
                     sum / std::popcount(architecture.replicates));
 }
 
 // While there are too many results, those of one architecture count as their mean.
 void Evidence::observe_all(Posterior& posterior) const {
+  const auto sites_of = [](const Architecture* architecture) {
+    return architecture->results.size() + architecture->is_paused();
+  };
   std::size_t sites = 0;
-  for (const Architecture* architecture : modelled_) sites += architecture->results.size();
+  for (const Architecture* architecture : modelled_) sites += sites_of(architecture);
   for (const Architecture* architecture : modelled_ | std::views::reverse) {
-    if (sites > kMostSites) {
-      observe_mean(posterior, *architecture);
-      sites -= architecture->results.size() - 1;
+    if (sites > kMostSites || architecture->is_paused()) {
+      observe_summary(posterior, *architecture);
+      sites -= sites_of(architecture) - 1;
       continue;
     }
-    for (const auto& [replicate, fitness] : architecture->results) {
-      posterior.observe({&architecture->point, std::uint64_t{1} << replicate},
-                        target(replicate, fitness));
-    }
+    for (const Result& result : architecture->results) observe(posterior, *architecture, result);
   }
 }
 

@@ -4,16 +4,27 @@
 #include <optional>
 #include <unordered_map>
 
+#include "forecast.hpp"
 #include "posterior.hpp"
 
 namespace nasnoise::search {
 
+struct Result {
+  std::size_t replicate;
+  double fitness;
+};
+
 struct Architecture {
   Point point;
-  std::vector<std::pair<std::size_t, double>> results = {};  // replicate and fitness
-  std::uint64_t replicates = 0;                              // a bit for each of those
+  std::vector<Result> results = {};
+  std::uint64_t replicates = 0;  // a bit for each of those
+  // Its first training at the checkpoint. That training is paused while there are no results.
+  std::optional<Result> glimpse = {};
   std::size_t last_wanted = 0;
   bool is_modelled = false;
+
+  bool is_begun() const { return replicates || glimpse; }
+  bool is_paused() const { return !replicates && glimpse; }
 };
 
 class Evidence {
@@ -25,6 +36,7 @@ class Evidence {
   // Of too many architectures, the model forgets those that were not wanted for longest.
   void want(Architecture& architecture);
   void record(Architecture& architecture, std::size_t replicate, double fitness);
+  void record_glimpse(Architecture& architecture, std::size_t replicate, double fitness);
 
   // Conditions on the results, and learns from them the scales that the next fit will use.
   Posterior fit();
@@ -34,14 +46,24 @@ class Evidence {
   void recall(Posterior& posterior, Architecture& architecture);
   // Whether its own results, taken together, lie clearly above the median.
   bool has_done_well(const Architecture& architecture) const;
+  // Whether its paused training cannot do well, even if it beats the forecast by so many
+  // deviations.
+  bool is_hopeless(const Architecture& architecture, double caution) const;
   double noise_variance() const { return prior_.noise_variance(); }
 
  private:
+  Result measured(std::size_t replicate, double fitness);
   void forget();
   void standardise();
-  double gap(std::size_t replicate, double fitness) const;
-  double target(std::size_t replicate, double fitness) const;
-  void observe_mean(Posterior& posterior, const Architecture& architecture) const;
+  void fit_forecast();
+  double without_offset(const Result& result) const {
+    return result.fitness - offsets_[result.replicate];
+  }
+  double offset_in_units(const Result& result) const;
+  double target(const Result& result) const;
+  void observe(Posterior& posterior, const Architecture& architecture, const Result& result) const;
+  void observe_forecast(Posterior& posterior, const Architecture& architecture) const;
+  void observe_summary(Posterior& posterior, const Architecture& architecture) const;
   void observe_all(Posterior& posterior) const;
 
   const Space& space_;
@@ -52,7 +74,8 @@ class Evidence {
   std::size_t clock_ = 0;
   std::optional<double> zero_;  // the first fitness, from which all are measured
   std::vector<double> offsets_;
-  double centre_ = 0, unit_ = 1;
+  Scale scale_;
+  std::optional<Forecast> forecast_;
 };
 
 }  // namespace nasnoise::search

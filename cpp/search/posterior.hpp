@@ -10,8 +10,8 @@ class Posterior {
  public:
   explicit Posterior(const Prior& prior) : prior_(prior) {}
 
-  // No site may be observed twice.
-  void observe(const Site& site, double value);
+  // `doubt` is the variance of the value's own error. Without it, a site is observed only once.
+  void observe(const Site& site, double value, double doubt = 0);
   // Makes the point the next candidate.
   void follow(const Point& point);
 

@@ -24,16 +24,35 @@ double updated(double variance, double size, double freedom, double usual, doubl
   return (variance * variance * size + weight * usual) / (variance * freedom + weight);
 }
 
+// How far two values of an ordered variable match, by their distance. A share of their effects
+// follows a smooth trend, whose correlation is that of a periodic cubic spline over half a period.
+std::vector<double> nearness_by_distance(int values) {
+  // The more values there are, the less can be learnt about each alone.
+  const double share = (values - 2.0) / (values + 3), chance = 1.0 / values;
+  std::vector<double> nearness(values);
+  for (int distance = 1; distance < values; ++distance) {
+    const double t = distance / (2.0 * (values - 1));
+    const double trend = 1 - 30 * t * t * (1 - t) * (1 - t);
+    nearness[distance] = share * (chance + (1 - chance) * trend);
+  }
+  return nearness;
+}
+
 }  // namespace
 
-Prior::Prior(const std::vector<int>& cardinalities, std::size_t replicates)
-    : cardinalities_(cardinalities), replicate_noises_(replicates, 1) {
+Prior::Prior(const Space& space, std::size_t replicates)
+    : cardinalities_(space.cardinalities()), replicate_noises_(replicates, 1) {
   if (replicates > 64) throw std::length_error("its setup has over 64 replicates");
   std::map<int, std::size_t> starts;
   double spread = 0;
-  for (int values : cardinalities) {
-    if (values < 2 || values > kMostCountedValues ||
-        std::ranges::count(cardinalities, values) < 2) {
+  std::vector<int> unordered = cardinalities_;  // 1 stands for an ordered variable
+  for (std::size_t v = 0; v < unordered.size(); ++v) {
+    if (!space.ordered()[v]) continue;
+    if (unordered[v] > 2) orders_.push_back({v, nearness_by_distance(unordered[v])});
+    unordered[v] = 1;
+  }
+  for (int values : unordered) {
+    if (values < 2 || values > kMostCountedValues || std::ranges::count(unordered, values) < 2) {
       count_starts_.push_back(kUncounted);
       continue;
     }
@@ -45,7 +64,7 @@ Prior::Prior(const std::vector<int>& cardinalities, std::size_t replicates)
     spread += 1 - 1.0 / values;
   }
   if (spread > 0) count_scale_ = 1 / std::sqrt(spread);
-  weigh(std::vector<double>(cardinalities.size(), 1));
+  weigh(std::vector<double>(cardinalities_.size(), 1));
 }
 
 // Scales them so that a point's correlation with itself is 1.
@@ -79,6 +98,9 @@ inline Prior::Parts Prior::correlations(const Site& a, const Site& b) const {
   double values = -chance_;
   for (std::size_t v = 0; v < relevances_.size(); ++v) {
     values += relevances_[v] * (x.genotype[v] == y.genotype[v]);
+  }
+  for (const Order& order : orders_) {
+    values += relevances_[order.variable] * order.nearness(x.genotype, y.genotype);
   }
   const double counts = std::inner_product(x.counts.begin(), x.counts.end(), y.counts.begin(), 0.0);
   const double pairs = values * values, same = &x == &y;
@@ -133,6 +155,7 @@ void Prior::learn(std::span<const Site> sites, std::span<const double> weights,
       for (std::size_t part = 0; part < kParts; ++part) add(by_part[part], parts[part]);
       const Genotype &x = sites[i].point->genotype, &y = sites[j].point->genotype;
       for (std::size_t v = 0; v < x.size(); ++v) add(by_variable[v], x[v] == y[v]);
+      for (const Order& order : orders_) add(by_variable[order.variable], order.nearness(x, y));
       for (std::uint64_t replicates = i == j ? sites[i].replicates : 0; replicates;
            replicates &= replicates - 1) {
         const int count = std::popcount(sites[i].replicates);

@@ -3,13 +3,14 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 
 #include "space.hpp"
 
 namespace nasnoise::search {
 
-// A genotype, and how often each value occurs among variables that have the same number of values.
+// A genotype, and how often each value occurs among unordered variables with equally many values.
 struct Point {
   Genotype genotype;
   std::vector<double> counts;  // centred and scaled
@@ -26,7 +27,7 @@ struct Site {
 class Prior {
  public:
   // Throws where the replicates are too many for a site's bits.
-  Prior(const std::vector<int>& cardinalities, std::size_t replicates);
+  Prior(const Space& space, std::size_t replicates);
 
   Point locate(Genotype genotype) const;
   double covariance(const Site& a, const Site& b) const;
@@ -62,6 +63,16 @@ class Prior {
     double size = 0, freedom = 0;
   };
 
+  // An ordered variable, whose values match in part where they are near each other.
+  struct Order {
+    std::size_t variable;
+    std::vector<double> by_distance;  // 0 for equal values, which match anyway
+
+    double nearness(const Genotype& x, const Genotype& y) const {
+      return by_distance[std::abs(x[variable] - y[variable])];
+    }
+  };
+
   // What a typical task gives, in the units of `Evidence`. Only a run's first steps depend much on
   // it.
   static constexpr Parts kUsual = {0.2, 0.12, 0.06, 0.25, 0.25, 0.02, 2, 0.05, 0.03, 0.2};
@@ -73,7 +84,9 @@ class Prior {
   void learn_variances(std::span<const Fit> fits);
 
   std::vector<int> cardinalities_;
-  std::vector<std::size_t> count_starts_;  // by variable; kUncounted if it is alone of its kind
+  std::vector<Order> orders_;
+  std::vector<std::size_t>
+      count_starts_;  // by variable; kUncounted if ordered or alone of its kind
   std::vector<double> mean_counts_;
   double count_scale_ = 0;
   std::vector<double> relevances_;  // by variable: its share of the variance of kValues

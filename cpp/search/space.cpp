@@ -8,7 +8,8 @@
 
 namespace nasnoise::search {
 
-Space::Space(std::vector<int> cardinalities) : cardinalities_(std::move(cardinalities)) {
+Space::Space(std::vector<int> cardinalities)
+    : cardinalities_(std::move(cardinalities)), ordered_(cardinalities_.size()) {
   if (cardinalities_.empty()) throw std::invalid_argument("a space needs a variable");
   for (int cardinality : cardinalities_) {
     if (cardinality < 1) throw std::invalid_argument("a variable needs a value");
@@ -50,6 +51,11 @@ Space Space::within(std::vector<Range> ranges) const {
   Space space = *this;
   space.ranges_ = std::move(ranges);
   return space;
+}
+
+void Space::set_ordered(std::vector<bool> ordered) {
+  if (ordered.size() != ordered_.size()) throw std::invalid_argument("each variable needs a flag");
+  ordered_ = std::move(ordered);
 }
 
 bool Space::is_within_ranges(const std::string& name) const {

@@ -37,8 +37,12 @@ class Space {
                               std::vector<NamePart> parts);
   // Only those of its configurations whose traits each lie in a range.
   Space within(std::vector<Range> ranges) const;
+  // For each variable, whether neighbouring values are alike. Until then, none is ordered.
+  void set_ordered(std::vector<bool> ordered);
 
   const std::vector<int>& cardinalities() const { return cardinalities_; }
+  const std::vector<bool>& ordered() const { return ordered_; }
+  bool has_hyperparameters() const { return !parts_.empty(); }
   const std::vector<Genotype>& members() const { return members_; }
   bool contains(const std::string& name) const {
     return ranges_.empty() ? members_.empty() || names_.contains(name) : is_within_ranges(name);
@@ -53,6 +57,7 @@ class Space {
   bool is_within_ranges(const std::string& name) const;
 
   std::vector<int> cardinalities_;
+  std::vector<bool> ordered_;
   std::vector<Position> positions_;
   std::vector<NamePart> parts_;
   std::vector<Range> ranges_;

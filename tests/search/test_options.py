@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,8 +45,9 @@ def test_the_manual_has_every_option_with_its_range():
 
 @each_option
 def test_the_default_keeps_the_path_and_an_end_of_the_range_changes_it(algorithm, option):
-    default, *ends = (run_of(algorithm, **{option: v}) for v in DOCUMENTED[algorithm, option])
-    assert path_of(default) == path_of(run_of(algorithm))
+    run_with = partial(run_of, algorithm, **({"pause_at": 0.25} if option == "caution" else {}))
+    default, *ends = (run_with(**{option: v}) for v in DOCUMENTED[algorithm, option])
+    assert path_of(default) == path_of(run_with())
     assert any(path_of(run) != path_of(default) for run in ends)
     assert all(run.trainings > run.budget - 1 for run in ends)
 

@@ -12,6 +12,9 @@ constexpr std::size_t kReplicateCount = 3;
 
 bool near(double a, double b) { return std::abs(a - b) < 1e-8; }
 
+// Every third score has an error of its own.
+double doubt_of(std::size_t score) { return score % 3 ? 0 : 0.4; }
+
 // Half of the scores arrive after the candidates, so both ways to update them are taken.
 void check_against_the_definition(const Prior& prior, const std::vector<Point>& points) {
   Generator generator(0, 0);
@@ -22,7 +25,7 @@ void check_against_the_definition(const Prior& prior, const std::vector<Point>& 
       for (std::size_t candidate : {3, 30}) posterior.follow(points[candidate]);
     }
     values.push_back(generator.uniform());
-    posterior.observe({&points[i / 2], i % 2 ? 1u : 6u}, values.back());
+    posterior.observe({&points[i / 2], i % 2 ? 1u : 6u}, values.back(), doubt_of(i));
   }
   const std::vector<Site>& sites = posterior.sites();
   const auto weights = posterior.weights();
@@ -30,16 +33,18 @@ void check_against_the_definition(const Prior& prior, const std::vector<Point>& 
   const auto inverse = [&](std::size_t i, std::size_t j) {
     return lower[std::max(i, j)][std::min(i, j)];
   };
+  const auto of_scores = [&](std::size_t i, std::size_t j) {
+    return prior.covariance(sites[i], sites[j]) + (i == j) * doubt_of(i);
+  };
   const Site first{&points[3]}, second{&points[30]};
   double mean = 0, covariance = prior.covariance(first, second);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     double value = 0;
     for (std::size_t j = 0; j < sites.size(); ++j) {
       double product = 0;
-      for (std::size_t k = 0; k < sites.size(); ++k)
-        product += prior.covariance(sites[i], sites[k]) * inverse(k, j);
+      for (std::size_t k = 0; k < sites.size(); ++k) product += of_scores(i, k) * inverse(k, j);
       check(near(product, i == j));
-      value += prior.covariance(sites[i], sites[j]) * weights[j];
+      value += of_scores(i, j) * weights[j];
       covariance -=
           prior.covariance(first, sites[i]) * inverse(i, j) * prior.covariance(sites[j], second);
     }
@@ -67,8 +72,9 @@ void check_that_it_learns(Prior prior, const std::vector<Point>& points, double 
 }  // namespace
 
 int main() {
-  const Space space = Space::product({3, 3, 4, 2});
-  const Prior prior(space.cardinalities(), kReplicateCount);
+  Space space = Space::product({3, 3, 4, 2});
+  space.set_ordered({false, false, true, true});
+  const Prior prior(space, kReplicateCount);
   Generator generator(1, 0);
   std::vector<Point> points;
   for (int i = 0; i < 31; ++i) points.push_back(prior.locate(space.sample(generator)));

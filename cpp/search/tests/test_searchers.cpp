@@ -51,6 +51,20 @@ void check_single_trainings(const char* algorithm, Space space, std::size_t budg
   check(!recommendations.empty() && recommendations.front().stretches == 1);
 }
 
+// Without caution, some trainings stay paused.
+void check_pauses(Space space, std::size_t budget) {
+  const auto early = [](const std::string&, std::size_t, std::size_t, const Training& whole) {
+    return whole.value / 2;
+  };
+  Evaluator evaluator(std::make_shared<Space>(std::move(space)), {std::make_shared<Noise>()}, 3,
+                      budget, false, {.checkpoints = {1, 4}}, early);
+  search("bayes", evaluator, Generator(1, 2), {{{"random_starts", 2}, {"caution", 0}}});
+  check(4 * (budget - 1) < evaluator.spent_epochs() && evaluator.spent_epochs() <= 4 * budget);
+  const auto& stretches = evaluator.log().stretches;
+  check(std::ranges::count(stretches, 1u, &Stretch::to) >
+        std::ranges::count(stretches, 1u, &Stretch::from));
+}
+
 Space networks_with_a_rate() {
   std::vector<int> cardinalities;
   std::vector<Position> positions;
@@ -84,6 +98,7 @@ int main() {
     check_single_trainings(algorithm, Space::product({2, 1, 5, 4}), 200, 120);
   }
   check_single_trainings("race", full, 301, 301);
+  check_pauses(full, 60);
 
   // The least values that search/registry.py allows.
   check_run("tpe", full, 101, 50, {{{"random_starts", 1}, {"candidates", 1}, {"gamma", 0.01}}});

@@ -169,6 +169,7 @@ class ImportedLandscape(Landscape):
                 f"on replicate {replicate}. Choose another setup or replicate."
             )
         self.space = _search.Space.listed(scores.space.cardinalities, members.tolist())
+        self.space.set_ordered(scores.space.ordered)
         order = np.flatnonzero(seen)[np.argsort(scores.rows[seen], kind="stable")]
         table, unknown = _search.Table(size), np.full(len(order), np.nan)
         table.put_all(scores.keys, scores.rows[order], places[order], scores.values[order], unknown)

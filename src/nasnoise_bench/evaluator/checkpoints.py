@@ -3,7 +3,6 @@
 from bisect import bisect
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from numbers import Real
 from typing import Any, Self
 
@@ -27,10 +26,6 @@ class Checkpoints:
     @property
     def whole(self) -> int | None:
         return self.epochs[-1] if self.epochs else None
-
-    @property
-    def shortest_stretch(self) -> int:
-        return min((end - start for start, end in pairwise((0, *self.epochs))), default=1)
 
     @cached_property
     def reached(self) -> dict[int, int]:

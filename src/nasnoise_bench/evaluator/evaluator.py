@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 
 from nasnoise_bench import _search
 from nasnoise_bench.arguments import check_seed, whole_number
@@ -100,18 +99,16 @@ class Evaluator:
             >>> round(evaluator.train("dV-nR-nX-uE", replicate=0).score, 4), evaluator.spent
             (0.8317, 1)
         """
-        landscape, whole, early = self._landscape, self._whole, None
+        landscape, whole = self._landscape, self._whole
         key = landscape.member(arch)
         place = self._place_of.get(replicate) if type(replicate) is int else None
         if place is None and replicate is not None:
             place = self._place(replicate)
         stop = whole if epochs is None else landscape.checkpoints.last_by(epochs)
-        if stop and stop != whole:
-            early = partial(landscape.early_score, key, stop)
         with self._lock:
             for watch in self._watches:
                 watch.ask()
-            if (trained := self._native.train(key, place, stop or 1, early)) is None:
+            if (trained := self._native.train(key, place, stop or 1)) is None:
                 name, replicate = landscape.label(key), self.replicates[place or 0]
                 return Training(name, replicate, None, math.nan, (), None, None, None, None)
             place, score, seconds, source, paid = trained
@@ -119,7 +116,7 @@ class Evaluator:
                 watch.paid()
         name, config, network, parameters, flops, cost = landscape.describe(key)
         curve = landscape.curve(key, place, source)
-        if early and stop and whole:
+        if stop and whole and stop < whole:
             curve, cost = curve[: landscape.checkpoints.reached[stop]], cost and cost * stop / whole
         replicate, origin = landscape.replicates[place], SOURCES[source]
         fields = name, replicate, stop, score, curve, seconds, parameters, flops, origin
@@ -175,7 +172,7 @@ class Evaluator:
     @property
     def ordered(self) -> tuple[bool, ...]:
         """For each variable, whether its values have an order, as a learning rate's have."""
-        return tuple(variable.ordered for variable in self._landscape.domain.variables)
+        return self._landscape.domain.ordered
 
     @property
     def cardinalities(self) -> tuple[int, ...]:

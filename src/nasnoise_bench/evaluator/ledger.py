@@ -37,13 +37,11 @@ class Ledger:
             partial(_unlocked, self.lock, landscape) if landscape.trains else landscape.fill_in
         )
         pricing = _search.Pricing(
-            landscape.checkpoints.whole or 1,
-            landscape.common_checkpoints.shortest_stretch,
-            landscape.setup == RESHUFFLED,
+            landscape.common_checkpoints.epochs or (1,), landscape.setup == RESHUFFLED
         )
         chain, size = [*landscape.chain, _search.PythonOracle(fill_in)], len(landscape.replicates)
         self.native = _search.Evaluator(
-            landscape.space, chain, size, budget, landscape.minimize, pricing
+            landscape.space, chain, size, budget, landscape.minimize, pricing, landscape.early_score
         )
         if budget < landscape.evaluation_cost:
             self.native.allow_single_trainings()

@@ -13,9 +13,10 @@ from nasnoise_bench.search.python_searchers import (
 )
 from nasnoise_bench.search.searcher import Searcher, compiled, of_function
 
-_COUNT, _SHARE = Range(int, 1, 10_000), Range(float, 0, 1)
+_COUNT, _SHARE, _DEVIATIONS = Range(int, 1, 10_000), Range(float, 0, 1), Range(float, 0, 10)
 _REPEATS = Range(int, 1, 3)  # A run sees three partitions at most.
 _OF_TPE = {"random_starts": _COUNT, "candidates": _COUNT, "gamma": Range(float, 0.01, 1)}
+_DESIGN_OF_BAYES = "hippocampus-core", "hippocampus-joint", "acdc-full"
 
 BUILT_IN = (
     compiled("random"),
@@ -28,8 +29,12 @@ BUILT_IN = (
     compiled("race", single_trainings=True, designed_on=("acdc-full",)).taking(
         random_starts=_COUNT, parents=_COUNT, offspring=_COUNT, newcomer_share=_SHARE
     ),
-    compiled("bayes", single_trainings=True, designed_on=("hippocampus-core", "acdc-full")).taking(
-        random_starts=Range(int, 2, 100), turn=_COUNT, optimism=Range(float, 0, 10)
+    compiled("bayes", single_trainings=True, designed_on=_DESIGN_OF_BAYES).taking(
+        random_starts=Range(int, 2, 100),
+        turn=_COUNT,
+        optimism=_DEVIATIONS,
+        pause_at=_SHARE,
+        caution=_DEVIATIONS,
     ),
     of_function(evolution, "evolution").taking(population=_COUNT, tournament=_COUNT),
     of_function(halving, "halving", single_trainings=True, reads_budget=True).taking(

@@ -91,6 +91,11 @@ class Domain:
         """The number of values of each variable."""
         return tuple(len(variable.values) for variable in self.variables)
 
+    @cached_property
+    def ordered(self) -> tuple[bool, ...]:
+        """For each variable, whether its values rise."""
+        return tuple(variable.ordered for variable in self.variables)
+
     def point_of(self, given: Any) -> tuple[int, ...]:
         """From an index for each variable, or from each variable's value by its name."""
         if (values := self.named_values(given)) is not None:

@@ -19,7 +19,8 @@ from nasnoise_bench.study.figures import columns, named
 TRIALS = 200
 # The paper repeats a search 20 times. Most searches end on a few configurations, so 20 are too few.
 SEARCHES = 200
-SEARCHERS = {"random": "random search", "bayes": "Bayesian search"}
+# A trial is a whole training, so none is paused.
+SEARCHERS = {"random": "random search", "bayes:pause_at=1": "Bayesian search"}
 SCORES = {"validation": "dice", "test": "test_dice"}
 REPLICATE = 0  # A plan's `vary` starts from this replicate too, so all sources are comparable.
 

@@ -57,6 +57,7 @@ class TableLandscape(Landscape):
         self.space = _search.Space.configurations(
             space.cardinalities, space.positions, space.name_parts()
         )
+        self.space.set_ordered(space.ordered)
         self.chain = [self._table]
         if surrogate:
             self.surrogate_hash = surrogate.hash
