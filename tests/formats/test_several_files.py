@@ -314,6 +314,15 @@ def test_a_files_own_seed_in_its_name_is_no_model(pattern, models, column, tmp_p
     assert runs.tolist() == [3] * 2 * len(models)
 
 
+@pytest.mark.parametrize("setting", ["depth", "unet_depth", "unet-batch_size"])
+def test_a_setting_that_equals_the_seed_still_tells_the_files_apart(setting, tmp_path):
+    for value in 1, 2:
+        write(tmp_path / f"{setting}_{value}.csv", sweep(value))
+    with pytest.raises(InputError, match="if they are rivals"):
+        load_results(tmp_path)
+    assert load_results(tmp_path, config="model,lr").frame["config"].nunique() == 4
+
+
 @pytest.mark.parametrize(
     ("files", "is_asked"),
     [

@@ -79,10 +79,17 @@ def _without_own_number(paths: list[list[str]], numbers: list[str]) -> list[list
             )
             for parts, number in zip(paths, numbers, strict=True)
         ]
-        if all(found):
+        if all(match and (letter or not _ends_with_a_setting(match[1])) for match in found):
             rests = [(match[1] + match[2]).split("/") for match in found if match]
             return [[part.strip("-_ ") for part in parts] for parts in rests]
     return paths
+
+
+def _ends_with_a_setting(text: str) -> bool:
+    """True of depth_ and unet_batch_size_, after which a number is that setting's value."""
+    *_, last = re.split(r"[\d/]", text)
+    ends = re.split(r"[-_ ]", last.strip("-_ "))
+    return any(sets_a_value("_".join(ends[-count:]) + "=") for count in (1, 2))
 
 
 def _names_a_dataset(part: str) -> bool:
