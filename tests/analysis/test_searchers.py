@@ -151,3 +151,5 @@ def test_a_column_of_text_is_named(column):
     runs = pd.DataFrame({"searcher": [*"aabb"], "budget": 10, "independent_score": [1, 2, 3, 4]})
     with pytest.raises(InputError, match=f"'{column}' must hold numbers"):
         compare_searchers(runs.assign(**{column: "4T"}))
+    with pytest.raises(InputError, match=f"'{column}' holds an infinite value"):
+        compare_searchers(runs.assign(**{column: [1, 2, 3, -np.inf]}))

@@ -82,9 +82,14 @@ def require_columns(frame: pd.DataFrame, *columns: str) -> None:
 def require_numbers(frame: pd.DataFrame, *columns: str) -> None:
     for name, column in frame.filter(dict.fromkeys(columns)).items():
         try:
-            column.astype(float)
+            numbers = column.astype(float)
         except (TypeError, ValueError) as error:
             raise InputError(f"The column {name!r} must hold numbers: {error}.") from None
+        if np.isinf(numbers).any():
+            raise InputError(
+                f"The column {name!r} holds an infinite value, so it has no mean. Give failed runs "
+                "the worst possible score."
+            )
 
 
 def _from_trainings(frame: pd.DataFrame) -> pd.DataFrame:
