@@ -89,7 +89,7 @@ def networks_of(runs: Sequence[Run], partition: int) -> set[str]:
 
 def validate_on_runs(table: Table) -> dict[str, Estimate | float]:
     runs = nb.load(table.folder).recorded_runs()
-    if not runs or (real := comparable(recorded_rows(runs))).empty:
+    if not runs or (real := comparable(recorded_rows(table, runs))).empty:
         raise InputError(f"{table.name} records no live study on two partitions. Run study --live.")
     real, rows = having(real, budget=shared_budgets(real)[-1]), observe(table)
     fits, answers = [], []

@@ -62,5 +62,6 @@ def test_a_function_that_is_named_like_a_built_in_searcher_is_recorded_apart(tmp
         with nb.load(table, data=scans, workers=1) as bench:
             board = nb.leaderboard([(searcher, "1fold")], bench, **options)
         assert set(board.rows["searcher"]) == {"tpe:1fold", *(f"{b} (recorded)" for b in beside)}
-    in_a_study = recorded_rows(nb.load(table).recorded_runs())["algorithm"]
+    bench = nb.load(table)
+    in_a_study = recorded_rows(bench.table, bench.recorded_runs())["algorithm"]
     assert sorted(in_a_study) == ["tpe", "tpe", "tpe (own)", "tpe (own)"]

@@ -180,6 +180,18 @@ def test_a_trial_run_does_not_narrow_the_experiment(done):
     assert len(searches.comparable(pd.concat([recorded, trial, stray]))) == 4 * (7 * 3 + 6 * 4)
 
 
+def test_a_run_that_is_continued_later_changes_no_comparison(done, tmp_path):
+    shutil.copytree(done.folder, folder := tmp_path / "table")
+    go_on(folder, [LiveSearch("ls", "cv", 240, 0, 0), LiveSearch("tpe", "1fold", 240, 0, 1)])
+    bench = nb.load(folder)
+    recorded = searches.recorded_rows(bench.table, bench.recorded_runs())
+    before, after = (
+        searches.comparable(rows).set_index(KEYS)["arch"].sort_index()
+        for rows in (done.results["recorded"], recorded)
+    )
+    assert 240 in set(recorded["budget"]) and after.equals(before)
+
+
 def test_stops_on_fresh_machines_end_with_the_table_of_an_unbroken_run(
     done, tmp_path, monkeypatch, nasnoise
 ):
@@ -204,7 +216,7 @@ def test_a_run_that_paused_trainings_replays(tmp_path):
     [run] = nb.load(tmp_path).recorded_runs()
     assert (run.trajectory.trainings % 1).any() and run.trainings < run.sources["table"]
     assert set(run.trajectory.archs) == {arch for arch, *_ in trained}
-    assert searches.recorded_rows([run])["budget"].tolist() == [15, 31, 62]
+    assert searches.recorded_rows(open_table(tmp_path), [run])["budget"].tolist() == [15, 31, 62]
 
 
 def test_a_surrogate_is_validated_on_runs_that_it_has_not_seen(done, monkeypatch):

@@ -25,10 +25,10 @@ class LiveSearch(NamedTuple):
     run: int
 
 
-def read_at(run: Run) -> set[int]:
+def read_at(searcher: str, budget: int) -> set[int]:
     """The budgets at which a live run's answers are compared: T, 2T and 4T, and 8T if continued."""
-    budget = run.budget // 2 if run.algorithm in CONTINUED else run.budget
-    return {budget // 4, budget // 2, budget, run.budget} - {0}
+    usual = budget // 2 if searcher in CONTINUED else budget
+    return {usual // 4, usual // 2, usual, budget} - {0}
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def run_live(
     row is never retrained, so the same call goes on where a stopped one ended."""
 
     def score_answers(run: Run) -> None:
-        for budget in sorted(read_at(run)):
+        for budget in sorted(read_at(run.algorithm, run.budget)):
             if answer := run.answer_at(budget):
                 bench.query(answer.arch, "independent", run.replicate or 0, "train")
 

@@ -88,7 +88,7 @@ def run_study(
     results, skipped, answers, replays = {}, {}, [], list[Step]()
     exhaustive = summarise(table).exhaustive
     if recorded:
-        results["recorded"] = searches.recorded_rows(recorded)
+        results["recorded"] = searches.recorded_rows(bench.table, recorded)
         if not exhaustive and len(real := searches.comparable(results["recorded"])):
             answers.append(real)
             if len(beside := comparisons.bayes_leads(results["recorded"], real)):

@@ -10,6 +10,7 @@ import pandas as pd
 from nasnoise_bench.analysis.estimate import Estimate, from_draws, true_variances
 from nasnoise_bench.analysis.searching.landscapes import parts_of
 from nasnoise_bench.benchmark import TableBenchmark
+from nasnoise_bench.benchmark.tables.records import stored_records
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.experiments import regret
 from nasnoise_bench.experiments.answers import answer_rows
@@ -40,14 +41,23 @@ def replayed_steps(bench: TableBenchmark, exhaustive: bool, runs: int, seed: int
     ]
 
 
-def recorded_rows(runs: Sequence[Run]) -> pd.DataFrame:
-    """The answers of live runs, at each budget where the table has their independent score."""
+def recorded_rows(table: Table, runs: Sequence[Run]) -> pd.DataFrame:
+    """The answers of live runs, at each budget where the table has their independent score.
+
+    A run that was continued is also read where it was read before.
+    """
+    read = defaultdict(set)
+    for one in stored_records(table):
+        labels = one.searcher, one.setup, one.replicate, one.seed, one.run
+        read[labels] |= read_at(one.searcher, one.budget)
     groups = defaultdict(list)
     for run in runs:
-        groups[run.algorithm, repr(run.options), run.setup, run.replicate, run.budget].append(run)
+        budgets = read[run.algorithm, run.setup, run.replicate, run.seed, run.run]
+        reached = frozenset(budget for budget in budgets if budget <= run.budget)
+        groups[run.algorithm, repr(run.options), run.setup, run.replicate, reached].append(run)
     parts = [
-        answer_rows(own, read_at(own[0])).assign(tuned=bool(own[0].options))
-        for own in groups.values()
+        answer_rows(own, reached).assign(tuned=bool(own[0].options))
+        for (*_, reached), own in groups.items()
     ]
     return pd.concat(parts, ignore_index=True).dropna(subset="independent_score")
 
@@ -61,10 +71,10 @@ def comparable(recorded: pd.DataFrame) -> pd.DataFrame:
     rows = having(recorded, algorithm=COMPARED, setup=SEARCH_SETUPS, tuned=False)
     rows = rows[rows["algorithm"].isin(PUBLISHED) | (rows["setup"] == RANDOM_SETUP)]
     rows = rows[rows.groupby("setup")["landscape"].transform("nunique") > 1]
-    # A trial run on fewer landscapes, with a budget of its own, must not narrow the experiment.
-    counts = {budget: len(_whole_landscapes(own)) for budget, own in rows.groupby("budget")}
-    least = max(counts.values(), default=0) - 1
-    rows = having(rows, budget=tuple(budget for budget in counts if counts[budget] >= least))
+    # A trial or a longer run on fewer landscapes has budgets of its own, and must not narrow the
+    # experiment.
+    counts = rows.groupby(_DESIGN)["landscape"].transform("nunique")
+    rows = rows[counts == counts.groupby([rows["algorithm"], rows["setup"]]).transform("max")]
     whole = _whole_landscapes(rows)
     rows = having(rows, landscape=whole).drop(columns="tuned")
     return rows if len(whole) > 1 and rows["algorithm"].nunique() > 1 else rows[:0]

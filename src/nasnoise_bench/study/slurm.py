@@ -63,5 +63,5 @@ def _covers(run: Run, search: LiveSearch) -> bool:
     made = run.algorithm, run.setup, min(run.budget, search.budget), run.seed, run.run
     if made != search or run.options or run.replicate != replicate_of_run(run.run):
         return False
-    answers = filter(None, map(run.answer_at, read_at(replace(run, budget=search.budget))))
+    answers = filter(None, map(run.answer_at, read_at(search.searcher, search.budget)))
     return all(answer.independent_score is not None for answer in answers)

@@ -65,11 +65,15 @@ def recorded_name(searcher: Searcher) -> str:
     return searcher.name + " (own)" * (not searcher.built_in and searcher.name in ALGORITHMS)
 
 
+def stored_records(table: Table) -> list[Record]:
+    """A run that was continued has one for each of its budgets."""
+    return [Record(**row) for row in table.read_kind(RUNS).to_pylist()]
+
+
 def read_records(table: Table) -> list[Record]:
     """The table's records. A run that was continued is listed only with its largest budget."""
-    records = [Record(**row) for row in table.read_kind(RUNS).to_pylist()]
     longest: dict[Record, Record] = {}
-    for record in sorted(records, key=lambda record: record.budget):
+    for record in sorted(stored_records(table), key=lambda record: record.budget):
         known = not record.path and record.searcher in ALGORITHMS
         continues = known and not find_searcher(record.searcher).reads_budget
         longest[replace(record, budget=0, path_hash="") if continues else record] = record
@@ -77,7 +81,7 @@ def read_records(table: Table) -> list[Record]:
 
 
 def store_record(table: Table, record: Record) -> None:
-    if asdict(record) not in table.read_kind(RUNS).to_pylist():
+    if record not in stored_records(table):
         table.writable().shards(RUNS).write(pa.Table.from_pylist([asdict(record)], RUNS.schema))
 
 
