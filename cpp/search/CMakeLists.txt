@@ -3,10 +3,10 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(nasnoise_search STATIC
-  bayes.cpp evaluator.cpp evidence.cpp features.cpp forecast.cpp gomea.cpp linkage.cpp local_search.cpp
-  log.cpp names.cpp posterior.cpp prior.cpp pyramid.cpp race.cpp random_search.cpp
-  regression.cpp sagomea.cpp searchers.cpp space.cpp standings.cpp surrogate.cpp svr.cpp
-  table.cpp tpe.cpp)
+  bayes.cpp evaluator.cpp evidence.cpp features.cpp forecast.cpp gomea.cpp linkage.cpp
+  local_search.cpp log.cpp names.cpp posterior.cpp prior.cpp pyramid.cpp race.cpp
+  random_search.cpp regression.cpp sagomea.cpp searchers.cpp space.cpp standings.cpp
+  surrogate.cpp svr.cpp table.cpp tpe.cpp)
 target_include_directories(nasnoise_search PUBLIC .)
 
 if(NASNOISE_PYTHON)

@@ -19,14 +19,14 @@ constexpr std::size_t kRoundsPerGrowth = 8, kShortestRound = 4, kLongestRound = 
 constexpr std::size_t kRivals = 24, kFavourites = 12, kStrangers = 8;
 constexpr std::size_t kGenerations = 4, kParentsKept = 6, kOffspring = 12;
 constexpr std::size_t kAttempts = 8;  // for each offspring wanted, since many are not new
-constexpr double kOptimism = 1.5, kCaution = 2;  // standard deviations
-constexpr double kPauseAt = 0.25;                // of the epochs
+constexpr double kOptimism = 1.5, kPauseMargin = 2;  // standard deviations
+constexpr double kPauseAt = 0.25;                    // of the epochs
 
 // The first checkpoint from that share of the epochs on, unless it ends the training. Where only
 // the networks differ, early scores say too little to be worth a pause.
 std::optional<std::size_t> pause_of(const Evaluator& evaluator, const Options& options) {
   const double share =
-      options.get("pause_at", evaluator.space().has_hyperparameters() ? kPauseAt : 1);
+      options.get("pause_at", evaluator.space().varies_hyperparameters() ? kPauseAt : 1);
   const std::vector<std::size_t>& checkpoints = evaluator.checkpoints();
   const auto last = checkpoints.end() - 1;
   const auto first =
@@ -42,7 +42,7 @@ class Bayes {
         first_draws_(options.get("random_starts", kFirstDraws)),
         turn_length_(options.get("turn", kTurn)),
         optimism_(options.get("optimism", kOptimism)),
-        caution_(options.get("caution", kCaution)),
+        pause_margin_(options.get("pause_margin", kPauseMargin)),
         pause_(pause_of(evaluator, options)),
         evidence_(evaluator.space(), evaluator.replicates()),
         replicates_(evaluator.replicates()) {
@@ -103,7 +103,7 @@ class Bayes {
   // for the noise that similar architectures share on it to steer the search. An architecture that
   // has had this turn's replicate takes an earlier one, whose offset is known.
   std::size_t next_replicate(const Architecture& architecture) const {
-    if (architecture.is_paused()) return architecture.glimpse->replicate;
+    if (architecture.is_paused()) return architecture.early_result->replicate;
     const std::size_t turn =
         trainings_ < first_draws_ ? 0 : 1 + (trainings_ - first_draws_) / turn_length_;
     const auto replicate_before = [&](std::size_t turns) {
@@ -122,9 +122,9 @@ class Bayes {
     if (!architecture.is_begun()) {
       begun_.push_back(&architecture);
       if (pause_) {
-        evidence_.record_glimpse(architecture, replicate,
-                                 evaluator_.training(genotype, replicate, pause_));
-        if (evidence_.is_hopeless(architecture, caution_)) return std::nullopt;
+        evidence_.record_early(architecture, replicate,
+                               evaluator_.training(genotype, replicate, pause_));
+        if (evidence_.is_hopeless(architecture, pause_margin_)) return std::nullopt;
       }
     }
     const double fitness = evaluator_.training(genotype, replicate);
@@ -248,7 +248,7 @@ class Bayes {
   Evaluator& evaluator_;
   Generator generator_;
   std::size_t first_draws_, turn_length_;
-  double optimism_, caution_;
+  double optimism_, pause_margin_;
   std::optional<std::size_t> pause_;  // the epochs after which a first training is judged
   Evidence evidence_;
   std::optional<Posterior> posterior_;

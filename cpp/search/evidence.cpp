@@ -45,8 +45,8 @@ void Evidence::record(Architecture& architecture, std::size_t replicate, double 
   want(architecture);
 }
 
-void Evidence::record_glimpse(Architecture& architecture, std::size_t replicate, double fitness) {
-  architecture.glimpse = measured(replicate, fitness);
+void Evidence::record_early(Architecture& architecture, std::size_t replicate, double fitness) {
+  architecture.early_result = measured(replicate, fitness);
   want(architecture);
 }
 
@@ -87,10 +87,10 @@ bool Evidence::has_done_well(const Architecture& architecture) const {
   return sum > kClearLead;
 }
 
-bool Evidence::is_hopeless(const Architecture& architecture, double caution) const {
+bool Evidence::is_hopeless(const Architecture& architecture, double margin) const {
   if (!forecast_) return false;
-  const double expected = forecast_->final_of(without_offset(*architecture.glimpse));
-  return expected + caution * std::sqrt(forecast_->variance()) < kClearLead;
+  const double expected = forecast_->final_of(without_offset(*architecture.early_result));
+  return expected + margin * std::sqrt(forecast_->variance()) < kClearLead;
 }
 
 void Evidence::forget() {
@@ -107,12 +107,12 @@ void Evidence::standardise() {
   for (double offset : offsets_) scale_.unit = std::max(scale_.unit, std::abs(offset) / kHeight);
 }
 
-// An earlier forecast stays if too few trainings are left, since the paused ones need one.
+// If the model holds too few finished trainings, the last forecast stays. Paused ones need it.
 void Evidence::fit_forecast() {
   std::vector<double> early, finals;
   for (const Architecture* architecture : modelled_) {
-    if (!architecture->glimpse || architecture->is_paused()) continue;
-    early.push_back(without_offset(*architecture->glimpse));
+    if (!architecture->early_result || architecture->is_paused()) continue;
+    early.push_back(without_offset(*architecture->early_result));
     finals.push_back(scale_.squeezed(without_offset(architecture->results.front())));
   }
   if (early.size() >= Forecast::kLeastTrainings) forecast_.emplace(early, finals);
@@ -132,13 +132,14 @@ void Evidence::observe(Posterior& posterior, const Architecture& architecture,
 }
 
 void Evidence::observe_forecast(Posterior& posterior, const Architecture& architecture) const {
-  const Result& glimpse = *architecture.glimpse;
-  posterior.observe({&architecture.point, std::uint64_t{1} << glimpse.replicate},
-                    forecast_->final_of(without_offset(glimpse)) + offset_in_units(glimpse),
-                    forecast_->variance());
+  const Result& early_result = *architecture.early_result;
+  posterior.observe(
+      {&architecture.point, std::uint64_t{1} << early_result.replicate},
+      forecast_->final_of(without_offset(early_result)) + offset_in_units(early_result),
+      forecast_->variance());
 }
 
-// All that is known of it, as one observation.
+// One observation stands for the architecture: the mean of its results, or its forecast.
 void Evidence::observe_summary(Posterior& posterior, const Architecture& architecture) const {
   if (architecture.is_paused()) return observe_forecast(posterior, architecture);
   double sum = 0;

@@ -19,12 +19,12 @@ struct Architecture {
   std::vector<Result> results = {};
   std::uint64_t replicates = 0;  // a bit for each of those
   // Its first training at the checkpoint. That training is paused while there are no results.
-  std::optional<Result> glimpse = {};
+  std::optional<Result> early_result = {};
   std::size_t last_wanted = 0;
   bool is_modelled = false;
 
-  bool is_begun() const { return replicates || glimpse; }
-  bool is_paused() const { return !replicates && glimpse; }
+  bool is_begun() const { return replicates || early_result; }
+  bool is_paused() const { return !replicates && early_result; }
 };
 
 class Evidence {
@@ -36,7 +36,7 @@ class Evidence {
   // Of too many architectures, the model forgets those that were not wanted for longest.
   void want(Architecture& architecture);
   void record(Architecture& architecture, std::size_t replicate, double fitness);
-  void record_glimpse(Architecture& architecture, std::size_t replicate, double fitness);
+  void record_early(Architecture& architecture, std::size_t replicate, double fitness);
 
   // Conditions on the results, and learns from them the scales that the next fit will use.
   Posterior fit();
@@ -48,7 +48,7 @@ class Evidence {
   bool has_done_well(const Architecture& architecture) const;
   // Whether its paused training cannot do well, even if it beats the forecast by so many
   // deviations.
-  bool is_hopeless(const Architecture& architecture, double caution) const;
+  bool is_hopeless(const Architecture& architecture, double margin) const;
   double noise_variance() const { return prior_.noise_variance(); }
 
  private:

@@ -35,10 +35,10 @@ std::vector<double> Posterior::whiten(const Site& site) const {
   return row;
 }
 
-void Posterior::observe(const Site& site, double value, double doubt) {
+void Posterior::observe(const Site& site, double value, double error_variance) {
   std::vector<double> row = whiten(site);
-  const double deviation =
-      std::sqrt(std::max(prior_.covariance(site, site) + doubt - dot(row, row), kVarianceFloor));
+  const double deviation = std::sqrt(
+      std::max(prior_.covariance(site, site) + error_variance - dot(row, row), kVarianceFloor));
   const double surprise = (value - dot(row, whitened_)) / deviation;
   std::vector<double> gains;
   for (Candidate& candidate : candidates_) {

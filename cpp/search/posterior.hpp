@@ -10,8 +10,9 @@ class Posterior {
  public:
   explicit Posterior(const Prior& prior) : prior_(prior) {}
 
-  // `doubt` is the variance of the value's own error. Without it, a site is observed only once.
-  void observe(const Site& site, double value, double doubt = 0);
+  // `error_variance` is the variance of the value's own error. Without it, a site is observed only
+  // once.
+  void observe(const Site& site, double value, double error_variance = 0);
   // Makes the point the next candidate.
   void follow(const Point& point);
 

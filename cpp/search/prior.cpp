@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::size_t kUncounted = -1;
 constexpr int kMostCountedValues = 32;
+// Counts ignore order. An ordered variable with few values may still be a category written as
+// numbers.
+constexpr int kMostCountedNumbers = 8;
 constexpr double kLevelVariance = 10;  // of what all scores share
 constexpr double kMixtureDecay = 0.5;
 constexpr double kLeastVariance = 1e-4, kMostVariance = 1e3;
@@ -27,8 +30,11 @@ double updated(double variance, double size, double freedom, double usual, doubl
 // How far two values of an ordered variable match, by their distance. A share of their effects
 // follows a smooth trend, whose correlation is that of a periodic cubic spline over half a period.
 std::vector<double> nearness_by_distance(int values) {
-  // The more values there are, the less can be learnt about each alone.
-  const double share = (values - 2.0) / (values + 3), chance = 1.0 / values;
+  // Many values are each seen too seldom to learn alone, so the share grows with their number. It
+  // is 0 for two values, and a half for seven.
+  const double share = (values - 2.0) / (values + 3);
+  const double chance =
+      1.0 / values;  // that two values match, which the covariance takes off again
   std::vector<double> nearness(values);
   for (int distance = 1; distance < values; ++distance) {
     const double t = distance / (2.0 * (values - 1));
@@ -45,14 +51,12 @@ Prior::Prior(const Space& space, std::size_t replicates)
   if (replicates > 64) throw std::length_error("its setup has over 64 replicates");
   std::map<int, std::size_t> starts;
   double spread = 0;
-  std::vector<int> unordered = cardinalities_;  // 1 stands for an ordered variable
-  for (std::size_t v = 0; v < unordered.size(); ++v) {
-    if (!space.ordered()[v]) continue;
-    if (unordered[v] > 2) orders_.push_back({v, nearness_by_distance(unordered[v])});
-    unordered[v] = 1;
-  }
-  for (int values : unordered) {
-    if (values < 2 || values > kMostCountedValues || std::ranges::count(unordered, values) < 2) {
+  for (std::size_t v = 0; v < cardinalities_.size(); ++v) {
+    const int values = cardinalities_[v];
+    const bool is_ordered = space.ordered()[v];
+    if (is_ordered && values > 2) orders_.push_back({v, nearness_by_distance(values)});
+    if (values < 2 || values > (is_ordered ? kMostCountedNumbers : kMostCountedValues) ||
+        std::ranges::count(cardinalities_, values) < 2) {
       count_starts_.push_back(kUncounted);
       continue;
     }

@@ -10,7 +10,7 @@
 
 namespace nasnoise::search {
 
-// A genotype, and how often each value occurs among unordered variables with equally many values.
+// A genotype, and how often each value occurs among variables with equally many values.
 struct Point {
   Genotype genotype;
   std::vector<double> counts;  // centred and scaled
@@ -85,8 +85,7 @@ class Prior {
 
   std::vector<int> cardinalities_;
   std::vector<Order> orders_;
-  std::vector<std::size_t>
-      count_starts_;  // by variable; kUncounted if ordered or alone of its kind
+  std::vector<std::size_t> count_starts_;  // by variable; kUncounted if it has no counts
   std::vector<double> mean_counts_;
   double count_scale_ = 0;
   std::vector<double> relevances_;  // by variable: its share of the variance of kValues

@@ -58,6 +58,10 @@ void Space::set_ordered(std::vector<bool> ordered) {
   ordered_ = std::move(ordered);
 }
 
+bool Space::varies_hyperparameters() const {
+  return std::ranges::any_of(parts_, [](const NamePart& part) { return part.second.size() > 1; });
+}
+
 bool Space::is_within_ranges(const std::string& name) const {
   Configuration configuration;
   if (!read_name(name, parts_, configuration)) return false;

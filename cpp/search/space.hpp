@@ -37,12 +37,12 @@ class Space {
                               std::vector<NamePart> parts);
   // Only those of its configurations whose traits each lie in a range.
   Space within(std::vector<Range> ranges) const;
-  // For each variable, whether neighbouring values are alike. Until then, none is ordered.
+  // For each variable, whether neighbouring values are alike. A new space has no ordered variable.
   void set_ordered(std::vector<bool> ordered);
 
   const std::vector<int>& cardinalities() const { return cardinalities_; }
   const std::vector<bool>& ordered() const { return ordered_; }
-  bool has_hyperparameters() const { return !parts_.empty(); }
+  bool varies_hyperparameters() const;
   const std::vector<Genotype>& members() const { return members_; }
   bool contains(const std::string& name) const {
     return ranges_.empty() ? members_.empty() || names_.contains(name) : is_within_ranges(name);

@@ -83,7 +83,7 @@ void Standings::estimate(std::size_t number) {
   // A poor result is no reason to expect more than the entrant has shown and the noise explains.
   entrant.estimate =
       mean + pull * std::min(entrant.expected - mean, 3 * std::sqrt(error + scatter_));
-  entrant.doubt = std::sqrt(pull * scatter_);
+  entrant.error_variance = std::sqrt(pull * scatter_);
   by_estimate_.insert(place(entrant.estimate, number));
   if (entrant.results.size() < shifts_.size()) by_hope_.insert(place(entrant.hope(), number));
 }

@@ -12,10 +12,10 @@ struct Entrant {
   Genotype genotype;
   std::vector<std::pair<std::size_t, double>> results;  // replicate and fitness
   double expected = 0;                                  // by the regression
-  double estimate = 0, doubt = 0;  // the mean and standard deviation of its true fitness
+  double estimate = 0, error_variance = 0;  // the mean and standard deviation of its true fitness
 
   // How good it may still be.
-  double hope() const { return estimate + 2 * doubt; }
+  double hope() const { return estimate + 2 * error_variance; }
 };
 
 // A fitness is the entrant's merit, plus the replicate's shift, plus noise. Merits scatter about

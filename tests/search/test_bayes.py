@@ -18,6 +18,7 @@ MERIT = sum(
 )
 NOISE = RANDOM.normal(0, 1, (*SHAPE, 20))
 OFFSETS = RANDOM.normal(0, 1, 20)
+FIXED = {"learning_rate": [0.1], "momentum": [0.9], "weight_decay": [0], "warp_probability": [0]}
 
 
 def imported(folder, scores, minimize=False):
@@ -131,10 +132,19 @@ def test_it_pauses_at_the_first_checkpoint_from_that_share_on(joint, pause_at, e
 
 
 def test_it_resumes_paused_trainings_until_the_space_is_exhausted(tmp_path):
-    grid = {"learning_rate": [0.1], "momentum": [0.9], "weight_decay": [0], "warp_probability": [0]}
-    archs = get_space("joint").with_grid(grid).architectures
+    archs = get_space("joint").with_grid(FIXED).architectures
     scores = np.where(np.arange(len(archs)) % 3, 0.8 + np.arange(len(archs)) / 1e3, 0.1)[:, None]
-    table = write_synthetic_table(tmp_path, archs, scores, space="joint", grid=grid)
-    [run] = nb.replay(table.folder, "bayes:caution=0", "cv", budget=400, runs=1)
+    table = write_synthetic_table(tmp_path, archs, scores, space="joint", grid=FIXED)
+    [run] = nb.replay(table.folder, "bayes:pause_at=0.25,pause_margin=0", "cv", budget=400, runs=1)
     assert run.exhausted and run.trainings == 5 * len(archs) and not paused(run)
     assert run.arch == archs[scores.argmax()]
+
+
+def test_by_default_it_pauses_only_where_a_hyperparameter_varies(joint, tmp_path):
+    default, told = (
+        nb.replay(joint, name, budget=40)[0] for name in ("bayes", "bayes:pause_at=0.25")
+    )
+    assert default.trajectory.archs == told.trajectory.archs and paused(default)
+    archs = get_space("joint").with_grid(FIXED).architectures
+    table = write_synthetic_table(tmp_path, archs, space="joint", grid=FIXED)
+    assert nb.replay(table.folder, "bayes", budget=40)[0].trajectory.epochs is None

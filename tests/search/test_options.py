@@ -45,7 +45,8 @@ def test_the_manual_has_every_option_with_its_range():
 
 @each_option
 def test_the_default_keeps_the_path_and_an_end_of_the_range_changes_it(algorithm, option):
-    run_with = partial(run_of, algorithm, **({"pause_at": 0.25} if option == "caution" else {}))
+    # These runs vary no hyperparameter, so `bayes` pauses only if it is told to.
+    run_with = partial(run_of, algorithm, **({"pause_at": 0.25} if "pause" in option else {}))
     default, *ends = (run_with(**{option: v}) for v in DOCUMENTED[algorithm, option])
     assert path_of(default) == path_of(run_with())
     assert any(path_of(run) != path_of(default) for run in ends)

@@ -13,7 +13,7 @@ constexpr std::size_t kReplicateCount = 3;
 bool near(double a, double b) { return std::abs(a - b) < 1e-8; }
 
 // Every third score has an error of its own.
-double doubt_of(std::size_t score) { return score % 3 ? 0 : 0.4; }
+double error_variance_of(std::size_t score) { return score % 3 ? 0 : 0.4; }
 
 // Half of the scores arrive after the candidates, so both ways to update them are taken.
 void check_against_the_definition(const Prior& prior, const std::vector<Point>& points) {
@@ -25,7 +25,7 @@ void check_against_the_definition(const Prior& prior, const std::vector<Point>& 
       for (std::size_t candidate : {3, 30}) posterior.follow(points[candidate]);
     }
     values.push_back(generator.uniform());
-    posterior.observe({&points[i / 2], i % 2 ? 1u : 6u}, values.back(), doubt_of(i));
+    posterior.observe({&points[i / 2], i % 2 ? 1u : 6u}, values.back(), error_variance_of(i));
   }
   const std::vector<Site>& sites = posterior.sites();
   const auto weights = posterior.weights();
@@ -34,7 +34,7 @@ void check_against_the_definition(const Prior& prior, const std::vector<Point>& 
     return lower[std::max(i, j)][std::min(i, j)];
   };
   const auto of_scores = [&](std::size_t i, std::size_t j) {
-    return prior.covariance(sites[i], sites[j]) + (i == j) * doubt_of(i);
+    return prior.covariance(sites[i], sites[j]) + (i == j) * error_variance_of(i);
   };
   const Site first{&points[3]}, second{&points[30]};
   double mean = 0, covariance = prior.covariance(first, second);

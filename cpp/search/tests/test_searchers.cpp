@@ -51,14 +51,14 @@ void check_single_trainings(const char* algorithm, Space space, std::size_t budg
   check(!recommendations.empty() && recommendations.front().stretches == 1);
 }
 
-// Without caution, some trainings stay paused.
+// Without a margin, some trainings stay paused.
 void check_pauses(Space space, std::size_t budget) {
   const auto early = [](const std::string&, std::size_t, std::size_t, const Training& whole) {
     return whole.value / 2;
   };
   Evaluator evaluator(std::make_shared<Space>(std::move(space)), {std::make_shared<Noise>()}, 3,
                       budget, false, {.checkpoints = {1, 4}}, early);
-  search("bayes", evaluator, Generator(1, 2), {{{"random_starts", 2}, {"caution", 0}}});
+  search("bayes", evaluator, Generator(1, 2), {{{"random_starts", 2}, {"pause_margin", 0}}});
   check(4 * (budget - 1) < evaluator.spent_epochs() && evaluator.spent_epochs() <= 4 * budget);
   const auto& stretches = evaluator.log().stretches;
   check(std::ranges::count(stretches, 1u, &Stretch::to) >

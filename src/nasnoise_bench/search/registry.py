@@ -34,7 +34,7 @@ BUILT_IN = (
         turn=_COUNT,
         optimism=_DEVIATIONS,
         pause_at=_SHARE,
-        caution=_DEVIATIONS,
+        pause_margin=_DEVIATIONS,
     ),
     of_function(evolution, "evolution").taking(population=_COUNT, tournament=_COUNT),
     of_function(halving, "halving", single_trainings=True, reads_budget=True).taking(
