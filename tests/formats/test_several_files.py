@@ -314,13 +314,28 @@ def test_a_files_own_seed_in_its_name_is_no_model(pattern, models, column, tmp_p
     assert runs.tolist() == [3] * 2 * len(models)
 
 
-@pytest.mark.parametrize("setting", ["depth", "unet_depth", "unet-batch_size"])
-def test_a_setting_that_equals_the_seed_still_tells_the_files_apart(setting, tmp_path):
-    for value in 1, 2:
-        write(tmp_path / f"{setting}_{value}.csv", sweep(value))
-    with pytest.raises(InputError, match="if they are rivals"):
-        load_results(tmp_path)
-    assert load_results(tmp_path, config="model,lr").frame["config"].nunique() == 4
+@pytest.mark.parametrize(
+    ("patterns", "models"),
+    [
+        (["depth_{}"], None),
+        (["batch_size-{}/log"], None),
+        (["depth={}"], 2),
+        (["depth_seed{}"], 1),
+        (["unet_dropout_{}"], 1),
+        (["unet_{}", "dropout_{}"], 2),
+        (["low_lr_{}", "high_lr_{}"], 2),
+    ],
+)
+def test_a_number_that_may_be_a_setting_or_the_seed(patterns, models, tmp_path):
+    for pattern, seed in itertools.product(patterns, (1, 2)):
+        write(
+            tmp_path / f"{pattern.format(seed)}.csv", f"seed,acc\n{seed},0.{seed}{len(pattern)}\n"
+        )
+    if models:
+        assert load_results(tmp_path).frame["config"].nunique() == models
+    else:
+        with pytest.raises(InputError, match=r"may be the \w+ or the file's seed"):
+            load_results(tmp_path)
 
 
 @pytest.mark.parametrize(

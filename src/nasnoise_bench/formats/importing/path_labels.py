@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.importing.finding import VALIDATION_FOLDERS
 from nasnoise_bench.formats.importing.readers.unpacking import plain_name
 from nasnoise_bench.formats.importing.vocabulary import is_only_anatomy, sets_a_value
@@ -79,17 +80,24 @@ def _without_own_number(paths: list[list[str]], numbers: list[str]) -> list[list
             )
             for parts, number in zip(paths, numbers, strict=True)
         ]
-        if all(match and (letter or not _ends_with_a_setting(match[1])) for match in found):
+        if all(found):
             rests = [(match[1] + match[2]).split("/") for match in found if match]
+            if not letter:
+                _refuse_a_setting({match[1] for match in found if match}, numbers)
             return [[part.strip("-_ ") for part in parts] for parts in rests]
     return paths
 
 
-def _ends_with_a_setting(text: str) -> bool:
-    """True of depth_ and unet_batch_size_, after which a number is that setting's value."""
-    *_, last = re.split(r"[\d/]", text)
-    ends = re.split(r"[-_ ]", last.strip("-_ "))
-    return any(sets_a_value("_".join(ends[-count:]) + "=") for count in (1, 2))
+def _refuse_a_setting(starts: set[str], numbers: list[str]) -> None:
+    """In depth_1.csv with seed 1 and depth_2.csv with seed 2, the number may be either."""
+    start, *others = starts
+    if not others and not re.search(r"\d", start) and sets_a_value(name := start + numbers[0]):
+        setting = start.strip("-_ /")
+        raise InputError(
+            f"In names such as {name!r}, the number may be the {setting} or the file's seed or "
+            f"fold. Rename the files like {setting}={numbers[0]} for the first, or like "
+            f"{setting}_seed{numbers[0]} for the second."
+        )
 
 
 def _names_a_dataset(part: str) -> bool:
