@@ -146,7 +146,7 @@ def test_two_copies_of_a_searcher_are_rarely_called_different(algorithm, setup, 
     assert len(found.tests) == trials and 0.01 <= different <= 0.07
 
 
-@pytest.mark.parametrize("column", ["budget", "independent_score", "test_score"])
+@pytest.mark.parametrize("column", ["budget", "independent_score", "test_score", "test_score_1"])
 def test_a_column_of_text_is_named(column):
     runs = pd.DataFrame({"searcher": [*"aabb"], "budget": 10, "independent_score": [1, 2, 3, 4]})
     with pytest.raises(InputError, match=f"'{column}' must hold numbers"):

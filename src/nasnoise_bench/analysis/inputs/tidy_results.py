@@ -87,8 +87,8 @@ def require_numbers(frame: pd.DataFrame, *columns: str) -> None:
             raise InputError(f"The column {name!r} must hold numbers: {error}.") from None
         if np.isinf(numbers).any():
             raise InputError(
-                f"The column {name!r} holds an infinite value, so it has no mean. Give failed runs "
-                "the worst possible score."
+                f"The column {name!r} holds an infinite value. Give a finite one: for a failed "
+                "run, the worst possible score."
             )
 
 

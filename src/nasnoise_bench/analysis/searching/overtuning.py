@@ -117,7 +117,7 @@ def overtuning(
         tested = "test_score" in frame and frame["test_score"].notna().any()
         score = "test_score" if tested else "independent_score"
     require_columns(frame, "searcher" if "searcher" in frame else "algorithm", score)
-    require_numbers(frame, "trainings", score, "search_score")
+    require_numbers(frame, "trainings", score, *parts_of(score), "search_score")
     if not (least_gain := number(least_gain, "least_gain")) > 0:
         raise InputError(f"least_gain is {least_gain:g}. Give a positive score, such as 0.001.")
     budget = frame["trainings"].max() if budget is None else number(budget, "budget")

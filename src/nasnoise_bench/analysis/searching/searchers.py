@@ -231,7 +231,7 @@ def _samples(runs: pd.DataFrame, score: str, minimize: bool, by_task: bool) -> l
     require_columns(runs, "searcher", "budget", score, *["task"] * by_task)
     if len(runs) > MAX_RESULTS:
         raise InputError(f"The limit is {MAX_RESULTS:,} rows. Keep fewer budgets.")
-    require_numbers(runs, "budget", score, *_BANDS)
+    require_numbers(runs, "budget", *(c for s in (score, *_BANDS) for c in (s, *parts_of(s))))
     sign = -1 if minimize else 1
     columns = {name: _with_parts(runs, name) for name in _BANDS if name in runs}
     columns[_COMPARED] = _with_parts(runs, score)
