@@ -180,6 +180,14 @@ def test_a_trial_run_does_not_narrow_the_experiment(done):
     assert len(searches.comparable(pd.concat([recorded, trial, stray]))) == 4 * (7 * 3 + 6 * 4)
 
 
+def test_a_pilot_on_more_landscapes_does_not_replace_the_experiment(done):
+    recorded = done.results["recorded"]
+    pilot = recorded.query("setup == 'cv'").assign(seed=1, budget=lambda rows: rows["budget"] // 15)
+    further = pilot.query("landscape == 0").assign(landscape=4)
+    rows = searches.comparable(pd.concat([recorded, pilot, further]))
+    assert (rows["seed"] == 0).sum() == 4 * (7 * 3 + 6 * 4)
+
+
 def test_a_run_that_is_continued_later_changes_no_comparison(done, tmp_path):
     shutil.copytree(done.folder, folder := tmp_path / "table")
     go_on(folder, [LiveSearch("ls", "cv", 240, 0, 0), LiveSearch("tpe", "1fold", 240, 0, 1)])

@@ -10,7 +10,7 @@ import pandas as pd
 from nasnoise_bench.analysis.estimate import Estimate, from_draws, true_variances
 from nasnoise_bench.analysis.searching.landscapes import parts_of
 from nasnoise_bench.benchmark import TableBenchmark
-from nasnoise_bench.benchmark.tables.records import stored_records
+from nasnoise_bench.benchmark.tables.records import options_as_json, stored_records
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.experiments import regret
 from nasnoise_bench.experiments.answers import answer_rows
@@ -44,17 +44,17 @@ def replayed_steps(bench: TableBenchmark, exhaustive: bool, runs: int, seed: int
 def recorded_rows(table: Table, runs: Sequence[Run]) -> pd.DataFrame:
     """The answers of live runs, at each budget where the table has their independent score.
 
-    A run that was continued is also read where it was read before.
+    A run that was continued to a larger budget also keeps the answers at its earlier budgets.
     """
-    read = defaultdict(set)
+    read: dict[tuple, set[int]] = defaultdict(set)
     for one in stored_records(table):
-        labels = one.searcher, one.setup, one.replicate, one.seed, one.run
-        read[labels] |= read_at(one.searcher, one.budget)
+        key = one.searcher, one.options, one.setup, one.replicate, one.seed, one.run
+        read[key] |= read_at(one.searcher, one.budget)
     groups = defaultdict(list)
     for run in runs:
-        budgets = read[run.algorithm, run.setup, run.replicate, run.seed, run.run]
-        reached = frozenset(budget for budget in budgets if budget <= run.budget)
-        groups[run.algorithm, repr(run.options), run.setup, run.replicate, reached].append(run)
+        labels = run.algorithm, options_as_json(run), run.setup, run.replicate
+        reached = frozenset(b for b in read[*labels, run.seed, run.run] if b <= run.budget)
+        groups[*labels, reached].append(run)
     parts = [
         answer_rows(own, reached).assign(tuned=bool(own[0].options))
         for (*_, reached), own in groups.items()
@@ -71,8 +71,9 @@ def comparable(recorded: pd.DataFrame) -> pd.DataFrame:
     rows = having(recorded, algorithm=COMPARED, setup=SEARCH_SETUPS, tuned=False)
     rows = rows[rows["algorithm"].isin(PUBLISHED) | (rows["setup"] == RANDOM_SETUP)]
     rows = rows[rows.groupby("setup")["landscape"].transform("nunique") > 1]
-    # A trial or a longer run on fewer landscapes has budgets of its own, and must not narrow the
-    # experiment.
+    # A trial or a longer run has budgets of its own, which must not replace the experiment's. So
+    # only landscapes with every searcher count, and then only the budgets that most of them have.
+    rows = having(rows, landscape=_whole_landscapes(rows.assign(budget=0)))
     counts = rows.groupby(_DESIGN)["landscape"].transform("nunique")
     rows = rows[counts == counts.groupby([rows["algorithm"], rows["setup"]]).transform("max")]
     whole = _whole_landscapes(rows)

@@ -37,8 +37,7 @@ class Record:
     @classmethod
     def of(cls, run: Run, searcher: Searcher) -> "Record":
         assert run.setup is not None and run.replicate is not None
-        options = json.dumps(dict(run.options), sort_keys=True, default=repr)
-        labels = options, run.setup, run.replicate, run.seed, run.run, run.budget
+        labels = options_as_json(run), run.setup, run.replicate, run.seed, run.run, run.budget
         name, path = recorded_name(searcher), _path_of(run)
         return cls(name, *labels, _hash(path), "" if searcher.repeatable else path)
 
@@ -65,8 +64,12 @@ def recorded_name(searcher: Searcher) -> str:
     return searcher.name + " (own)" * (not searcher.built_in and searcher.name in ALGORITHMS)
 
 
+def options_as_json(run: Run) -> str:
+    return json.dumps(dict(run.options), sort_keys=True, default=repr)
+
+
 def stored_records(table: Table) -> list[Record]:
-    """A run that was continued has one for each of its budgets."""
+    """All records. A run that was continued has a record for each budget that it ended at."""
     return [Record(**row) for row in table.read_kind(RUNS).to_pylist()]
 
 
