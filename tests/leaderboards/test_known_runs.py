@@ -114,7 +114,7 @@ def test_by_default_a_user_runs_only_their_own_150_times(shipping, made):
         "outsider": 6,
     }
     assert rows["budget"].max()["outsider"] == 10
-    assert "| – |  | 6 |" in markdown(board) and "Lead of guess over" in markdown(board)
+    assert "| – |  | 6 |" in markdown(board) and "tests of the searcher guess" in markdown(board)
     # The outsider lacks a budget, so it moves no other searcher's rank.
     assert board.rows.query("task == 'all' and searcher != 'outsider'")["rank"].mean() == 2
 

@@ -14,8 +14,9 @@ from nasnoise_bench.analysis.searching.searchers import compare_searchers, holm
 from nasnoise_bench.experiments import steps
 from nasnoise_bench.leaderboards import tasks as task_module
 from nasnoise_bench.leaderboards.entrants import entrants_of
+from nasnoise_bench.leaderboards.latex import latex
 from nasnoise_bench.leaderboards.plots import undecided_groups
-from nasnoise_bench.leaderboards.text import latex, markdown
+from nasnoise_bench.leaderboards.text import markdown
 from nasnoise_bench.leaderboards.views import view_of
 from nasnoise_bench.search import trajectory_frame
 from nasnoise_bench.space import get_space
@@ -112,9 +113,19 @@ def test_the_summary_counts_a_loss_at_any_budget(board):
     p = np.where(board.tests["budget"] == 20, np.where(board.tests["b"] == "random", 0.04, 0.01), 1)
     tests = board.tests.assign(advantage=-1.0, p=p, p_all_budgets=2 * p)
     text = str(replace(board, tests=tests)).replace("\n", " ")
-    assert "wins and losses of planner are 0 and 3 at 20, 0 and 0 at 100" in text
-    assert "clearly beats 0 of 3 rivals, and clearly loses to 2 (careful, transfer)." in text
-    assert "Its losses to random may be chance." in text
+    assert "0 of 3 rivals. It clearly loses to 2: careful (at 20), transfer (at 20)." in text
+    assert "it also loses to random, which may be chance." in text
+    rows = markdown(replace(board, tests=tests)).partition("| Rival |")[2]
+    stars = {rival: marks.count("*") for rival, marks in re.findall(r"\| (\w+) \|(.*)", rows)[1:4]}
+    assert stars == {"careful": 2, "random": 1, "transfer": 2}
+
+
+def test_a_rival_that_leads_at_one_budget_and_trails_at_another_is_named_apart(board):
+    turns = (board.tests["b"] == "random") & (board.tests["budget"] == 20)
+    tests = board.tests.assign(advantage=np.where(turns, -1, 1), p=0.001, p_all_budgets=0.001)
+    text = str(replace(board, tests=tests)).replace("\n", " ")
+    assert "beats 2 of 3 rivals: careful (at every budget), transfer (at every budget)." in text
+    assert "loses to none. Against random, it clearly wins at 100 and loses at 20." in text
 
 
 def test_transfer_is_the_best_configuration_of_the_other_task(board, tasks):
@@ -173,15 +184,17 @@ def test_identical_searchers_are_marked_and_options_are_recorded(tasks):
 
 def test_the_outputs_hold_what_a_paper_must_report(board):
     turned = board.tests.query("a == 'planner' and b == 'careful'").sort_values("budget")
-    written = markdown(board).partition("| Lead of planner over | 20 | 100 |")[2]
+    written = markdown(board).partition("| Rival | 20 | 100 |")[2]
     row = re.search(r"\| careful (.*)", written)[1].replace("−", "-")
     figures = np.array(re.findall(r"[+-]?\d\.\d+", row), float).reshape(2, 3)
     halves = turned["advantage_high"] - turned["advantage"]
     assert figures[:, 0] == pytest.approx(turned["advantage"].to_numpy(), abs=0.005)
     assert figures[:, 1] == pytest.approx(halves.to_numpy(), abs=0.005)
     assert figures[:, 2] == pytest.approx(turned["p"].to_numpy(), abs=0.001)
-    assert "Lead of planner over & 20 & 100" in latex(board) and latex(board).isascii()
-    assert "of 3 rivals, and clearly loses to 2 (random, careful)" in str(board).replace("\n", " ")
+    assert "Rival & 20 & 100" in latex(board) and latex(board).isascii()
+    labels = re.findall(r"\\label\{tab:(.*)\}", latex(board))
+    assert labels == ["regret-all", "tests-1-all", "regret-wide", "regret-narrow"]
+    assert re.search(r"loses to 2: random \(.*\), careful \(", str(board).replace("\n", " "))
     document = board.to_dict()
     assert document["setups"] == {"planner": "3cv", "random": "1fold", "careful": "cv"}
     for text in markdown(board), latex(board):
@@ -209,6 +222,19 @@ def test_the_plot_shows_the_table_s_figures_of_the_chosen_searchers(board):
     assert floor.get_ydata()[0] == board.tasks[0].floor
     with pytest.raises(nb.InputError, match="no searcher 'tpe' to plot"):
         board.plot(ax, searchers="tpe")
+
+
+def test_each_task_s_plot_shows_the_same_searchers_and_those_that_were_named(tasks):
+    searchers = [last_only, "random:1fold", "ls", "tpe", "race", "halving", "recheck"]
+    board = nb.leaderboard(searchers, [tasks.wide.bench, tasks.narrow.bench], 50, runs=2)
+    worst = view_of(board).mean_ranks.index.drop("last_only")[-1]
+    legends = set()
+    for task in "all", "wide", "narrow":
+        replace(board, named=("last_only", worst)).plot(ax := Figure().add_subplot(), task)
+        legends.add(tuple(text.get_text() for text in ax.get_legend().get_texts()))
+        assert ax.get_xlabel() == ("Trainings" if task == "all" else f"Trainings on {task}")
+    (legend,) = legends
+    assert len(legend) == 5 + 2 and worst in legend
 
 
 def test_a_bar_joins_only_searchers_that_no_test_tells_apart(board):
@@ -251,7 +277,7 @@ def test_a_user_s_searcher_runs_anew_unless_it_is_resumed(
     answer.write_text("dR-uR")
     resumed = nasnoise(*command, "--budget", 20, "--resume").json
     assert not replayed and resumed["rows"] == first["rows"]
-    assert resumed["notes"][0].startswith("Reused 12 of the 12 runs of mine. They show no edit")
+    assert resumed["notes"][0].startswith("Reused 12 of the 12 runs of mine. They ignore any edit")
     assert resumed["notes"][1] == "Reused the stored runs of ls."
     assert (out / "regret-final.svg").read_text() == "my own"
 
@@ -355,6 +381,7 @@ def test_a_table_that_lacks_one_training_is_no_task(tasks, tmp_path):
 def test_a_note_names_the_task_that_a_searcher_was_designed_on(tasks):
     board = nb.leaderboard(["bayes", "race"], ["hippocampus-core", tasks.wide.bench], 10, runs=2)
     assert board.notes == ("bayes was designed on hippocampus-core, which flatters it there.",)
+    assert f"{board.notes[0]}}}" in latex(board)  # It ends a caption, so a paper prints it.
 
 
 def test_a_surrogate_task_is_listed_apart(nasnoise, tasks, tmp_path):

@@ -12,9 +12,10 @@ import pandas as pd
 
 from nasnoise_bench import writing
 from nasnoise_bench.errors import InputError
+from nasnoise_bench.leaderboards.latex import latex
 from nasnoise_bench.leaderboards.standings import ESTIMATES, Standings
 from nasnoise_bench.leaderboards.tasks import SURROGATE
-from nasnoise_bench.leaderboards.text import latex, markdown, plain_text
+from nasnoise_bench.leaderboards.text import markdown, plain_text
 from nasnoise_bench.leaderboards.views import check_choice, view_of
 from nasnoise_bench.paths import user_path
 
@@ -46,12 +47,14 @@ class Leaderboard(Standings):
         runs: Each run's answer at each budget, and its `source`: new, reused, shipped or recorded.
         searchers: By name, each one's `algorithm`, `setup`, `options` and `file`.
         own: The names of your own searchers.
+        named: The names of the searchers that you asked for, built in or your own.
         reference: The name of the row `transfer`. None unless several tasks share a space.
         best_constant: The `arch` and `regret` of the best single configuration over those tasks.
         suite: The suite's name, or None if the tasks were named.
         new_runs: The number of runs of each searcher that is neither shipped nor recorded.
         seed: The searchers' seed.
-        notes: What was reused or left out, and whose runs were ended early.
+        notes: What was reused or left out, whose runs were ended early, and the `caveats`.
+        caveats: Which built-in searchers were designed on one of these tasks.
     """
 
     @property
@@ -91,7 +94,7 @@ class Leaderboard(Standings):
         Args:
             ax: A matplotlib axis.
             task: One task's name. By default "all", or else the first task.
-            searchers: The searchers to draw. By default your own and the best few.
+            searchers: The searchers to draw. By default those that you named, and the best few.
         """
         from nasnoise_bench.leaderboards.plots import plot_regret
 

@@ -228,7 +228,7 @@ class Field:
             elif resume:
                 yield (
                     f"Reused {counts[REUSED]:,} of the {counts.total():,} runs of {entrant.name}."
-                    + " They show no edit that you made since." * bool(counts[REUSED])
+                    + " They ignore any edits that you made since." * bool(counts[REUSED])
                 )
         if reused:
             yield f"Reused the stored runs of {', '.join(reused)}."

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from nasnoise_bench.leaderboards import text
+from nasnoise_bench.leaderboards import text_tables
 from nasnoise_bench.leaderboards.plots import ranks_chart, regret_chart
 from nasnoise_bench.leaderboards.standings import Standings
 from nasnoise_bench.leaderboards.tasks import ALL
-from nasnoise_bench.leaderboards.views import View, views
+from nasnoise_bench.leaderboards.text import provenance
+from nasnoise_bench.leaderboards.verdicts import verdicts
+from nasnoise_bench.leaderboards.views import MOST_TESTED, View, views
 from nasnoise_bench.report import Listing, Page, Section
 
 _INTRODUCTION = (
@@ -16,34 +18,34 @@ _INTRODUCTION = (
     "search may use only half of a task's replicates, and each of the six ways of choosing that "
     "half is called a landscape."
 )
-_FLOOR = "A search gets below the floor only by chance, or by pooling similar configurations."
+_FLOOR = "A search gets below the floor only by chance, or by learning from similar configurations."
 
 
 def leaderboard_page(board: Standings, plotted: Sequence[str]) -> Page:
     sections, endings = [], set[str]()
     for view in views(board):
-        ending = "" if view.name == ALL else f"-{_slug(view.name)}"
+        ending = "" if view.name == ALL else f"-{view.slug}"
         while ending in endings:
             ending += "-"
         endings.add(ending)
         sections.append(_standing(view, f"regret{ending}", plotted))
         if not view.tests.empty:
             sections.append(_differences(view, f"ranks{ending}", plotted))
-        if text.stands_alone(view) and view.rows["test_regret"].notna().any():
+        if view.stands_alone and view.rows["test_regret"].notna().any():
             sections.append(_on_test_subjects(view))
     footer = [
         f"Data of {task.name}: {' '.join(task.credit)}" for task in board.tasks if task.credit
     ]
-    footer.append(text.provenance(board))
+    footer.append(provenance(board))
     return Page("Leaderboard of searchers", sections, [_INTRODUCTION], board.notes, footer)
 
 
 def _standing(view: View, stem: str, plotted: Sequence[str]) -> Section:
-    ranks, table = view.mean_ranks, text.regret_table(view)
+    ranks, table = view.mean_ranks, text_tables.regret_table(view)
     finding = f"{ranks.index[0]} has the best mean rank, {ranks.iloc[0]:.1f} of {len(ranks)}. "
     finding += _least(view, "regret")
     finding += "." if view.floor is None else f"; the floor is {view.floor:.2f}."
-    for name in [name for name in view.own if name != ranks.index[0]][: text.MOST_TESTED]:
+    for name in [name for name in view.own if name != ranks.index[0]][:MOST_TESTED]:
         finding += f" {name} has a mean rank of {ranks[name]:.1f}."
     finding += " This rests on a surrogate, and is an indication only." * view.simulated
     title, chart = f"Which searcher is best on {view.subject}?", regret_chart(view, stem, plotted)
@@ -53,9 +55,9 @@ def _standing(view: View, stem: str, plotted: Sequence[str]) -> Section:
 def _differences(view: View, stem: str, plotted: Sequence[str]) -> Section:
     return Section(
         f"Which differences on {view.subject} are real?",
-        " ".join(text.findings(view)),
+        " ".join(verdicts(view)),
         charts=[ranks_chart(view, stem, plotted)],
-        listings=list(map(_listing, text.lead_tables(view))),
+        listings=list(map(_listing, text_tables.lead_tables(view))),
         notes=["tests.parquet holds every pair."],
     )
 
@@ -64,7 +66,7 @@ def _on_test_subjects(view: View) -> Section:
     return Section(
         f"How do the answers do on the test subjects of {view.subject}?",
         f"{_least(view, 'test_regret')}.",
-        listings=list(map(_listing, text.tables_on_test_subjects(view))),
+        listings=list(map(_listing, text_tables.tables_on_test_subjects(view))),
     )
 
 
@@ -77,14 +79,10 @@ def _least(view: View, score: str) -> str:
     )
 
 
-def _listing(table: text.TextTable) -> Listing:
-    header, *rows = table.written(_unbroken)
+def _listing(table: text_tables.TextTable) -> Listing:
+    header, *rows = ([_unbroken(str(cell)) for cell in line] for line in table.lines)
     return Listing(header, rows, table.caption)
 
 
 def _unbroken(figure: str) -> str:
     return re.sub(r" (?=[±*†])|(?<=±) ", "\N{NO-BREAK SPACE}", figure)
-
-
-def _slug(name: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:60]

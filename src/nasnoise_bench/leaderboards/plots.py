@@ -81,6 +81,7 @@ def plot_regret(ax: Axes, view: View, chosen: Sequence[str] = ()) -> None:
         ax.xaxis.set_major_locator(FixedLocator(view.budgets))
         ax.xaxis.set_minor_locator(NullLocator())
     if len(view.tasks) == 1:
+        ax.set_xlabel(f"Trainings on {plot_names([view.tasks[0].name], 40, 1)[0]}")
         scale = view.tasks[0].scale
         there_and_back = partial(np.multiply, scale), partial(np.multiply, 1 / scale)
         in_dice = ax.secondary_yaxis("right", functions=there_and_back)
@@ -105,13 +106,14 @@ def plot_ranks(ax: Axes, view: View, budget: int | None, chosen: Sequence[str] =
     for row, (start, end) in enumerate(groups, start=1):
         bar = [places[start], places[end]], [0.5 * row] * 2
         ax.plot(*bar, color=style.INK, linewidth=3, solid_capstyle="round", zorder=3, clip_on=False)
+    colours = dict(zip(_plotted(view, chosen), cycle(_COLOURS)))
+    own = {name: colours.get(name, style.RED) for name in view.own}
     top, half = 0.5 * len(groups) + 1, (len(names) + 1) // 2
     for number, (name, label) in enumerate(zip(names, plot_names(names, 24, 1), strict=True)):
         left, place = number < half, ranks[name]
         depth, edge = top + (number if left else len(names) - 1 - number), first if left else last
-        colour = style.RED if name in view.own else style.GREY
         elbow = [place, place, edge], [0, depth, depth]
-        ax.plot(*elbow, color=colour, linewidth=0.9, clip_on=False)
+        ax.plot(*elbow, color=own.get(name, style.GREY), linewidth=0.9, clip_on=False)
         ax.annotate(
             f"{label}  {place:.1f}" if left else f"{place:.1f}  {label}",
             (edge, depth),
@@ -120,7 +122,7 @@ def plot_ranks(ax: Axes, view: View, budget: int | None, chosen: Sequence[str] =
             ha="right" if left else "left",
             va="center",
             fontsize="small",
-            color=style.RED if name in view.own else style.INK,
+            color=own.get(name, style.INK),
             annotation_clip=False,
         )
     ax.set(xlim=(first, last), ylim=(top + half - 0.5, 0), yticks=[])
@@ -155,10 +157,15 @@ def _ranks(view: View, budget: int, chosen: Sequence[str]) -> dict[str, float]:
 
 
 def _plotted(view: View, chosen: Sequence[str]) -> list[str]:
-    """The searchers to draw: the chosen ones, or else the user's and the best few others."""
+    """The searchers to draw: the chosen ones, or else the user's and a few rivals.
+
+    Rivals that the user named come first, and then the best. Pooled tasks all show the same ones.
+    """
     if present := [name for name in chosen if name in view.names]:
         return present
-    rivals = [name for name in view.mean_ranks.index if name not in view.own]
+    ranked = (view.pooled or view).mean_ranks.index
+    rivals = [name for name in ranked if name not in view.own]
+    rivals.sort(key=lambda name: name not in view.named)
     return [*view.own, *rivals[: max(_LINES - len(view.own), _LEAST_RIVALS)]]
 
 

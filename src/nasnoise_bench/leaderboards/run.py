@@ -1,6 +1,6 @@
 """Running a leaderboard."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from nasnoise_bench.benchmark import check_replay
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.experiments.steps import StepStore
 from nasnoise_bench.leaderboards.board import Leaderboard, check_output
-from nasnoise_bench.leaderboards.entrants import Entrant, Specs, entrants_of
+from nasnoise_bench.leaderboards.entrants import Specs, entrants_of
 from nasnoise_bench.leaderboards.field import Field
 from nasnoise_bench.leaderboards.standings import standings
 from nasnoise_bench.leaderboards.tasks import (
@@ -69,7 +69,8 @@ def leaderboard(
             that their code is unchanged.
         fallback: What answers where a table cannot: `surrogate`, the default, or `train`.
         data: The folder of scans for `train`, or one for each task.
-        plotted: The searchers that the plots in `output` show. By default yours and the best few.
+        plotted: The searchers that the plots in `output` show. By default those that you named,
+            and the best few.
         workers: Threads for compiled searchers, and processes for searchers from files and for
             live training. By default one a core.
         progress: Called with the trainings done and their total.
@@ -106,7 +107,7 @@ def leaderboard(
         field = Field(entrants, planned, runs, whole_number(seed, "seed"))
         check_choice(plotted, field.origins)
         answers = field.run(StepStore(folder), resume, threads, progress)
-    notes += [*field.notes, *_home_advantages(entrants, opened)]
+    notes += field.notes
     board = Leaderboard(**vars(standings(field, answers, suite, notes)))
     if folder:
         board.save(folder, plotted)
@@ -135,12 +136,6 @@ def _tasks(
     if causes and (sources is not None or not tasks):
         raise InputError("\n".join(causes))
     return suite, tasks, notes + causes
-
-
-def _home_advantages(entrants: Sequence[Entrant], tasks: Collection[OpenTask]) -> Iterator[str]:
-    for name, tables in {e.searcher.name: e.searcher.designed_on for e in entrants}.items():
-        if home := [task.name for task in tasks if task.name in tables]:
-            yield f"{name} was designed on {' and '.join(home)}, which flatters it there."
 
 
 def _budgets(budgets: int | str | Iterable[int | str] | None) -> tuple[int, ...]:

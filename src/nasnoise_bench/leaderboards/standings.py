@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nasnoise_bench.analysis import Estimate
 from nasnoise_bench.analysis.searching.landscapes import parts_of
 from nasnoise_bench.analysis.searching.searchers import Place, holm, mean_over_places
-from nasnoise_bench.leaderboards.entrants import Origin
+from nasnoise_bench.leaderboards.entrants import Entrant, Origin
 from nasnoise_bench.leaderboards.field import Field
 from nasnoise_bench.leaderboards.scoring import Constant, Task, constant_rows, constants, scored
 from nasnoise_bench.leaderboards.tasks import ALL, TABLE, OpenTask
@@ -38,12 +38,14 @@ class Standings:
     runs: pd.DataFrame
     searchers: Mapping[str, Origin]
     own: tuple[str, ...]
+    named: tuple[str, ...]
     reference: str | None
     best_constant: Constant | None
     suite: str | None
     new_runs: int
     seed: int
     notes: tuple[str, ...]
+    caveats: tuple[str, ...]
 
 
 def standings(
@@ -83,6 +85,7 @@ def standings(
     means.sort(key=lambda row: (order.index(row["task"]), names.index(row["searcher"])))
     answered = pd.concat(runs, ignore_index=True)
     present = set(answered["searcher"].unique())
+    caveats = tuple(_home_advantages(field.entrants, tasks))
     return Standings(
         tasks=tuple(tasks),
         rows=pd.DataFrame(means),
@@ -90,12 +93,14 @@ def standings(
         runs=answered,
         searchers={name: origin for name, origin in field.origins.items() if name in present},
         own=own,
+        named=tuple(entrant.name for entrant in field.entrants if entrant.asked_for),
         reference=reference if transfers else None,
         best_constant=best_constant,
         suite=suite,
         new_runs=field.runs,
         seed=field.seed,
-        notes=(*notes, *_stalls(answered)),
+        notes=(*notes, *caveats, *_stalls(answered)),
+        caveats=caveats,
     )
 
 
@@ -191,6 +196,12 @@ def _identical(rows: pd.DataFrame) -> dict[str, list[str]]:
 def _columns(name: str, estimate: Estimate | None) -> dict[str, float]:
     values = (estimate.value, estimate.low, estimate.high) if estimate else [np.nan] * 3
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+
+
+def _home_advantages(entrants: Sequence[Entrant], tasks: Sequence[Task]) -> Iterator[str]:
+    for name, tables in {e.searcher.name: e.searcher.designed_on for e in entrants}.items():
+        if home := [task.name for task in tasks if task.name in tables]:
+            yield f"{name} was designed on {' and '.join(home)}, which flatters it there."
 
 
 def _stalls(answers: pd.DataFrame) -> Iterator[str]:

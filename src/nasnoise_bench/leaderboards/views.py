@@ -1,5 +1,6 @@
 """The parts of a leaderboard that each output shows: a task, or the mean of exhaustive tasks."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,18 +17,23 @@ from nasnoise_bench.wording import printable
 
 FLOOR = "floor"
 LEVEL = 2 * TAIL
+MOST_TESTED = 5
 
 Choice = str | Sequence[str] | None  # the names of the searchers to plot
 
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """`pooled` is the view "all", if this one shows a single task of it."""
+
     name: str
     tasks: tuple[Task, ...]
     rows: pd.DataFrame
     tests: pd.DataFrame
     own: tuple[str, ...]
+    named: tuple[str, ...]
     reference: str | None
+    pooled: "View | None"
 
     @property
     def basis(self) -> str:
@@ -43,6 +49,15 @@ class View:
             return f"{len(self.tasks)} tasks"
         kind = {SURROGATE: " (surrogate)", TRAIN: " (live)"}.get(self.basis, "")
         return printable(self.tasks[0].name) + kind
+
+    @property
+    def slug(self) -> str:
+        return re.sub(r"[^a-z0-9]+", "-", self.name.lower())[:60]
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it has tests of its own. An exhaustive task is tested only within "all"."""
+        return self.pooled is None
 
     @property
     def budgets(self) -> tuple[int, ...]:
@@ -64,6 +79,13 @@ class View:
         """The ranked searchers, best first; then any that lack a budget; then the reference."""
         return list(dict.fromkeys([*self.mean_ranks.index, *self.rows["searcher"]]))
 
+    @property
+    def tested(self) -> Sequence[str]:
+        """The searchers whose tests are shown: the user's, or else the best one."""
+        if self.tests.empty:
+            return ()
+        return self.own[:MOST_TESTED] or [self.mean_ranks.index[0]]
+
     def leads(self, searcher: str) -> pd.DataFrame:
         """The searcher's tests against each `rival`, whom a positive `advantage` puts behind."""
         ours, theirs = (self.tests[self.tests[side] == searcher] for side in "ab")
@@ -84,7 +106,8 @@ def view_of(board: Standings, task: str | None = None) -> View:
         raise InputError(f"This leaderboard has no task {task!r}. Choose one of: {known}.")
     rows, tests = (frame[frame["task"] == name] for frame in (board.rows, board.tests))
     reference = board.reference if tasks[0].transfer else None
-    return View(name, tuple(tasks), rows, tests, board.own, reference)
+    pooled = view_of(board, ALL) if name != ALL and tasks[0].basis == TABLE else None
+    return View(name, tuple(tasks), rows, tests, board.own, board.named, reference, pooled)
 
 
 def views(board: Standings) -> list[View]:
