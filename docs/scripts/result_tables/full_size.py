@@ -26,10 +26,10 @@ SHOWN = {
     "lead of the top networks, large": ("the winners' lead, full size", 3),
     "SD of the seed, small": ("SD between seeds, small", 4),
     "SD of the seed, large": ("SD between seeds, full size", 4),
-    "SD of the seed, large over small": ("the second divided by the first", 2),
+    "SD of the seed, large over small": ("SD between seeds, full size divided by small", 2),
     "SD of the split, small": ("SD between splits, small", 4),
     "SD of the split, large": ("SD between splits, full size", 4),
-    "SD of the split, large minus small": ("the second minus the first", 4),
+    "SD of the split, large minus small": ("SD between splits, full size minus small", 4),
     "median Dice, small": ("median Dice, small", 3),
     "median Dice, large": ("median Dice, full size", 3),
 }
