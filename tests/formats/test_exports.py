@@ -42,6 +42,17 @@ def test_an_export_does_not_overwrite_its_source(nasnoise, runs, tmp_path):
     assert (tmp_path / "runs.csv").read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["mine.csv", "mine.tsv", "mine.csv.gz", "mine.txt"])
+def test_an_export_replaces_an_earlier_one_but_no_other_csv(nasnoise, runs, tmp_path, name):
+    runs.to_csv(tmp_path / "runs.csv", index=False)
+    command = "export", tmp_path / "runs.csv", "--format", "csv", "-o", (mine := tmp_path / name)
+    assert nasnoise(*command).code == nasnoise(*command).code == 0
+    pd.DataFrame({"config": ["a"], "score": [0.5]}).to_csv(mine, index=False)
+    for content in mine.read_bytes(), b"\xff\xfe neither text nor gzip":
+        mine.write_bytes(content)
+        assert "already exists" in nasnoise(*command).err and mine.read_bytes() == content
+
+
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
     """A uniform sample, a top sample that partly lies in it, a baseline, and crossed seeds."""

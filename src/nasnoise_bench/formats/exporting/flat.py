@@ -1,7 +1,6 @@
 """Results with one row for each run: as a frame, as CSV and as Parquet."""
 
 import csv
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +11,7 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.results import EXPORTED_SCORES, Results
 from nasnoise_bench.formats.results.fields import is_numeric, shield_formulas
 from nasnoise_bench.formats.results.variables import with_variables
-from nasnoise_bench.writing import fits_its_name, staged_file
+from nasnoise_bench.writing import staged_file
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _OTHER_SUFFIXES = (
@@ -31,7 +30,6 @@ def flat_frame(results: Results) -> pd.DataFrame:
 
 
 def write_csv(results: Results, path: Path) -> list[Path]:
-    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
     if path.suffix.lower() in (*PARQUET_SUFFIXES, *_OTHER_SUFFIXES):
         raise InputError(
             f"{path} is not a CSV file's name. End it in .csv, or choose another --format: "
@@ -39,11 +37,11 @@ def write_csv(results: Results, path: Path) -> list[Path]:
         )
     frame = flat_frame(results)
     texts = {name: shield_formulas(frame[name]) for name in frame if not is_numeric(frame[name])}
-    with staged_file(path, _is_csv) as staged:
+    with staged_file(path, _is_exported_csv) as staged:
         # Quoted, so that a spreadsheet that splits at semicolons finds no formula in a name.
         frame.assign(**texts).to_csv(
             staged,
-            sep="\t" if ".tsv" in suffixes else ",",
+            sep=_separator(path),
             index=False,
             quoting=csv.QUOTE_NONNUMERIC,
         )
@@ -59,12 +57,17 @@ def write_parquet(results: Results, path: Path) -> list[Path]:
     return [path]
 
 
-def _is_csv(path: Path) -> bool:
-    """Whether a file is CSV, judged by its name, or else by how an export's header begins."""
-    if re.search(r"\.[ct]sv(\.(gz|bz2|xz|zip|zst))?$", path.name.lower()):
-        return fits_its_name(path)
-    with path.open("rb") as file:
-        return file.read(9) in (b'"config",', b'"config"\t')
+def _is_exported_csv(path: Path) -> bool:
+    """Whether the header is an export's: quoted, and with its names for the first and the score."""
+    try:
+        header = pd.read_csv(path, sep=_separator(path), quoting=csv.QUOTE_NONE, nrows=0).columns
+    except Exception:  # Each kind of compression fails in its own way.
+        return False
+    return header[0] == '"config"' and any(f'"{n}"' in header for n in EXPORTED_SCORES.values())
+
+
+def _separator(path: Path) -> str:
+    return "\t" if ".tsv" in (suffix.lower() for suffix in path.suffixes[-2:]) else ","
 
 
 def _is_exported_parquet(path: Path) -> bool:
