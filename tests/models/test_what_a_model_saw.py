@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import nibabel
 import numpy as np
@@ -9,9 +10,12 @@ import pytest
 from PIL import Image
 
 from nasnoise_bench import InputError
+from nasnoise_bench.data.reading.volumes import Volume
+from nasnoise_bench.data.settings import Preprocessing
 from nasnoise_bench.generate.cohort import create_table_from_scans
 from nasnoise_bench.generate.planning.choices import Choices
 from nasnoise_bench.models import load_model, predict_masks, train_model
+from nasnoise_bench.models.familiarity import familiar
 
 
 def write_pictures(folder, draw_picture, seeds, name="Roe_Ann_{}", invert=False):
@@ -35,6 +39,15 @@ def test_predicted_masks_hold_the_users_own_values(nasnoise, draw_picture, quick
     assert "255 = background, 0 = disc" in printed
     ours, theirs = (Image.open(f / "Roe_Ann_50.png") for f in (tmp_path / "out", new / "masks"))
     assert np.mean(np.asarray(ours) == np.asarray(theirs)) > 0.95
+
+
+def test_data_check_takes_a_table_s_profile_and_labels(nasnoise, draw_picture, one_epoch, tmp_path):
+    scans = write_pictures(tmp_path / "scans", draw_picture, range(6), invert=True)
+    chosen = "--profile", one_epoch(), "--labels", "background=255,disc=0"
+    table = "generate", tmp_path / "table", "--data", scans, "--arch", "dV-uV", "--setup", "1fold"
+    assert nasnoise(*table, *chosen, "--test-cases", 0, "--workers", 1).code == 0
+    by_table = nasnoise("data", "check", scans, "--profile", tmp_path / "table")
+    assert (by_table.code, by_table.out) == (0, nasnoise("data", "check", scans, *chosen).out)
 
 
 def test_a_test_folder_is_left_out_and_no_name_is_saved(draw_picture, one_epoch, tmp_path):
@@ -113,6 +126,13 @@ def test_a_shift_or_a_scanners_padding_gives_the_right_mask(
         scans = in_units(new_scans, tmp_path / f"new {shift}", change)
         masks = predict_masks(ct_model, scans / "imagesTr", scans / "out", shift=shift)
         assert itk_dice(*masks["phantom_001"], scans / "labelsTr/phantom_001.nii.gz") > 0.8
+
+
+def test_a_shift_also_restores_the_zeros_around_a_stripped_scan():
+    voxels = np.float32(np.pad(np.arange(1, 9).reshape(1, 2, 2, 2), 1)[1:2])
+    stored = Volume(voxels + 1024, np.ones(3), np.eye(3), np.zeros(3))
+    settings = Preprocessing("axial", "fit", (8, 8), 99, normalisation=("nonzero",))
+    assert np.array_equal(familiar(Path("a.nii"), stored, settings, (), -1024).voxels, voxels)
 
 
 def test_a_model_of_format_1_opens_and_refuses_an_offset(ct_model, new_scans, tmp_path):

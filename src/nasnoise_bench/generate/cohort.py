@@ -121,6 +121,17 @@ def _recipe(table: Table | None, choices: Choices) -> tuple[Profile, Grid]:
     return profile, grid
 
 
+def find_profile(source: str | Path) -> tuple[Profile, Table | None]:
+    """The profile, and its table if `source` is one. A profile wins over a table of its name."""
+    try:
+        return load_profile(source), None
+    except InputError:
+        if not is_table(source):
+            raise
+    table = open_table(source)
+    return profile_of(table), table
+
+
 def profile_of(table: Table) -> Profile:
     if table.info.recipe != RECIPE_VERSION:
         raise InputError(

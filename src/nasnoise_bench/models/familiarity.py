@@ -58,9 +58,10 @@ def familiar(
     windows = {number: choice for number, choice in choices if isinstance(choice, ValueWindow)}
     if shift == 0:
         return image
-    if shift and windows:
+    if shift:
         image = replace(image, voxels=image.voxels.copy(order="K"))
-        for number in windows:
+        # Beside a CT, the other modalities have units of their own.
+        for number in windows or range(len(image.voxels)):
             image.voxels[number] += np.float32(shift)
     for number, window in windows.items():
         voxels = image.voxels[number]

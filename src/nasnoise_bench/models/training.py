@@ -17,7 +17,7 @@ from nasnoise_bench.data.reading.dataset import Dataset, open_dataset
 from nasnoise_bench.data.reading.unlabelled import are_numbered
 from nasnoise_bench.data.settings import Preprocessing
 from nasnoise_bench.errors import InputError, Notify, require_extra, warn
-from nasnoise_bench.generate.cohort import DEFAULT_PROFILE, profile_of
+from nasnoise_bench.generate.cohort import DEFAULT_PROFILE, find_profile
 from nasnoise_bench.models.familiarity import seen_intensities
 from nasnoise_bench.models.folder import check_free, save_model
 from nasnoise_bench.models.model import Model
@@ -25,11 +25,10 @@ from nasnoise_bench.models.segmentation import mean_softmax
 from nasnoise_bench.models.snapshots import Snapshot
 from nasnoise_bench.paths import user_path
 from nasnoise_bench.space.configurations import read_configuration
-from nasnoise_bench.store import Table, is_table, open_table
+from nasnoise_bench.store import Table
 from nasnoise_bench.training.batches import training_stream
 from nasnoise_bench.training.hyperparameters import configured
 from nasnoise_bench.training.loop import runs_of
-from nasnoise_bench.training.profile import Profile, load_profile
 from nasnoise_bench.training.train import build_network, resolve_engine
 from nasnoise_bench.wording import counted, listed
 
@@ -91,7 +90,7 @@ def train_model(
     """
     require_extra("train", "safetensors", "nibabel")
     configuration, seed, folder = read_configuration(arch), check_seed(seed), user_path(folder)
-    recipe, table = _find_profile(profile)
+    recipe, table = find_profile(profile)
     recipe = configured(recipe, configuration.values)
     varied = table.info.configurations.grid if table else {}
     if unset := [name for name in varied if name not in configuration.values]:
@@ -149,17 +148,6 @@ def train_model(
             "window."
         )
     return model
-
-
-def _find_profile(source: str | Path) -> tuple[Profile, Table | None]:
-    """The profile, and its table if `source` is one. A profile wins over a table of its name."""
-    try:
-        return load_profile(source), None
-    except InputError:
-        if not is_table(source):
-            raise
-    table = open_table(source)
-    return profile_of(table), table
 
 
 def _check_scans(table: Table, settings: Preprocessing, dataset: Dataset) -> None:

@@ -26,7 +26,8 @@ def check(
     subjects: Subjects = None,
     labels: Labels = None,
     profile: Annotated[
-        str, typer.Option(metavar="NAME|FILE", help="small, small-48, paper or a TOML file.")
+        str,
+        typer.Option(metavar="NAME|FILE", help="small, small-48, paper, a TOML file or a table."),
     ] = "small",
     picture: Annotated[
         Path | None,
@@ -45,11 +46,14 @@ def check(
     from nasnoise_bench.data.preparing.audit import audit
     from nasnoise_bench.data.preparing.fitting import try_dataset
     from nasnoise_bench.data.reading.dataset import open_dataset
-    from nasnoise_bench.training.profile import load_profile
+    from nasnoise_bench.generate.cohort import find_profile
 
     if picture is not None:
         preview.check_target(picture)
-    recipe, dataset = load_profile(profile), open_dataset(folder, subjects, labels)
+    recipe, table = find_profile(profile)
+    if labels is None and table:
+        labels = table.info.dataset.labels
+    dataset = open_dataset(folder, subjects, labels)
     wanted = recipe.preprocessing_for(dataset.preset)
     if picture is not None:
         preview.check_not_a_scan(picture, dataset)
