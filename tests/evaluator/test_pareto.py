@@ -25,6 +25,16 @@ def test_the_front_is_what_nothing_dominates(bench, cost):
     assert bench.pareto_front(cost) == tuple(means.sort_values(cost).index[~beaten])
 
 
+def test_the_front_by_the_reference_cost():
+    bench = nb.load("hippocampus-core")
+    answers = [bench.query(arch, "all") for arch in bench.space.architectures]
+    best_so_far, front = 0, []
+    for answer in sorted(answers, key=lambda answer: (answer.cost, -answer.score)):
+        front += [answer.arch] * (answer.score > best_so_far)
+        best_so_far = max(best_so_far, answer.score)
+    assert bench.pareto_front("cost") == tuple(front)
+
+
 def test_only_networks_with_all_the_replicates_take_part(tmp_path):
     archs = sorted(get_space("core").sample_many(4))
     scores = np.repeat([[0.9], [0.7], [0.7], [0.6], [0.99]], 30, axis=1)
