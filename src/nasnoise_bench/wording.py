@@ -1,4 +1,4 @@
-"""Counts and users' names in messages."""
+"""Counts, times and users' names in messages."""
 
 import os
 import shlex
@@ -35,6 +35,12 @@ def shell_word(word: object) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"
 
 
 def title_of(paths: Sequence[object]) -> str:

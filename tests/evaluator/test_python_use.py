@@ -191,7 +191,8 @@ def test_a_surrogate_answers_only_for_networks_like_those_that_it_learnt(nasnois
     bench = nb.load("acdc-full")
     assert bench.query(bench.space.sample(99)).sources[0] == "surrogate"
     outcome = nasnoise("query", "acdc-full", ARCH, "--json")
-    assert outcome.code == 2 and "number of cells is 4, and theirs 6 to 12" in outcome.err
+    assert outcome.code == 2
+    assert "number of cells is 4, and the surrogate learnt only from 6 to 12" in outcome.err
     evaluator = bench.evaluator()
     assert math.isnan(evaluator(ARCH)) and math.isnan(evaluator.train(ARCH).score)
     assert evaluator.name(ARCH) is None and not evaluator.spent

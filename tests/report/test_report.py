@@ -100,7 +100,12 @@ def test_a_half_finished_fold(tmp_path):
     assert "so the curves do not end in it" in curves.charts[0].caption
     assert "replicates, 12 runs are absent" in overview.finding
     winners = ranking.listings[1]
-    assert [row[-1] for row in (winners.header, *winners.rows)] == ["Among", "20", "20", "8"]
+    assert [row[-1] for row in (winners.header, *winners.rows)] == [
+        "Configurations",
+        "20",
+        "20",
+        "8",
+    ]
     assert reliability.finding.endswith("projected, not measured.")
 
 

@@ -148,7 +148,7 @@ class Benchmark(ABC):
         Only networks that have all the rows of that mean take part.
 
         Args:
-            cost: `parameters`, `flops` or `seconds`.
+            cost: `parameters`, `flops`, the measured `seconds`, or the reference `cost`.
             setup: Which trainings are averaged. By default all 30 standard replicates are.
             replicate: As for `query`. It matters only with `setup`.
         """
@@ -179,6 +179,9 @@ class Benchmark(ABC):
             (batch, rows, columns).
         """
         raise self._needs_table("scans")
+
+    def replicates_of(self, setup: str | None, replicate: int) -> tuple[int, ...]:
+        return self._queried(setup, replicate, "error").replicates
 
     def checkpoint_by(self, epochs: float) -> int:
         return self._landscape(None, 0, None).checkpoints.last_by(epochs)

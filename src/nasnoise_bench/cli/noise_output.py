@@ -7,7 +7,7 @@ from typing import Any
 from nasnoise_bench import analysis
 from nasnoise_bench.analysis import Estimate
 from nasnoise_bench.cli.columns import formatted, print_columns
-from nasnoise_bench.wording import printable
+from nasnoise_bench.wording import counted, printable
 
 _WINNERS_SHOWN = 10
 
@@ -54,7 +54,7 @@ def print_ranks(ranks: analysis.RankCorrelation) -> None:
     rows = [(w.replicate, w.config, f"{w.score:.6g}", f"{w.among:,}") for w in shown]
     if hidden := len(ranks.winners) - len(shown):
         rows.append((f"{hidden:,} more in --json", "", "", ""))
-    print_columns(("Replicate", "Best configuration", "Score", "Among"), *rows)
+    print_columns(("Replicate", "Best configuration", "Score", "Configurations"), *rows)
 
 
 def print_variance(variance: analysis.VarianceComponents) -> None:
@@ -99,22 +99,23 @@ def print_sources(variation: analysis.SourceVariation) -> None:
 
 def print_comparison(pair: analysis.Comparison) -> None:
     print(
-        f"{pair.results:,} {'paired' if pair.paired else 'unpaired'} results; the unit is the "
-        f"{pair.unit} ({pair.units:,}). Intervals are 95%."
+        f"{pair.results:,} {'paired' if pair.paired else 'unpaired'} results of A and B together. "
+        f"Intervals are 95%, and rest on {counted(pair.units, pair.unit)}."
     )
     print_columns(
         ("A", pair.a, f"mean {pair.mean_a:.6g}"), ("B", pair.b, f"mean {pair.mean_b:.6g}")
     )
-    rows = [
-        ("Conditional on these data", f"{pair.probability:.3f}", *formatted(".3g", pair.advantage))
-    ]
+    rows = [("On these data", f"{pair.probability:.3f}", *formatted(".3g", pair.advantage))]
     if wide := pair.over_subjects:
         title = f"Resampling the {wide.subjects:,} subjects too"
         rows.append((title, f"{wide.probability:.3f}", f"{wide.advantage:.3g}"))
     print_columns(("", "P(A beats B)", "A's lead"), *rows)
     print_columns(
         ("Verdict", pair.verdict),
-        ("The estimate alone passes 0.75 (or 0.25)", "yes" if pair.passes_threshold else "no"),
+        (
+            "P(A beats B) passes 0.75 or 0.25, interval aside",
+            "yes" if pair.passes_threshold else "no",
+        ),
     )
     if pair.setups:
         print_columns(

@@ -65,6 +65,7 @@ def _times(sides: Iterable[float]) -> str:
 def _loss_line(loss: ClassLoss) -> str:
     return (
         f"  {loss.name}, in {counted(loss.cases, 'case')}: resizing changes its volume by "
-        f"{-loss.resized_share:+z.1%} and removes it from {loss.vanished}; the window crops "
-        f"{loss.cropped_share:.1%}; the clip flattens it in {loss.clipped}"
+        f"{-loss.resized_share:+z.1%} and removes it from {counted(loss.vanished, 'case')}; the "
+        f"window crops {loss.cropped_share:.1%}; the clip flattens it in "
+        f"{counted(loss.clipped, 'case')}"
     )

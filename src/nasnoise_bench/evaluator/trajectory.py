@@ -60,6 +60,7 @@ class Trajectory:
         self.values = self._by_entry(log.values)
         self.replicates = self._by_entry(np.array(landscape.replicates)[log.replicates])
         self.epochs = log.epochs if (log.epochs < self._whole).any() else None
+        self.single_trainings = native.single_trainings
         # Otherwise the answer is simply the entry with the best score so far.
         self.chooses_answers = native.single_trainings or bool(len(log.recommended))
 

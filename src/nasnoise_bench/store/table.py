@@ -284,7 +284,7 @@ def check_mixable(table: Table, info: TableInfo, newcomers: str) -> None:
         more = f"; and {len(differences) - 3} more differences" if len(differences) > 3 else ""
         raise InputError(
             f"{newcomers} do not fit the table {table.folder}: {'; '.join(differences[:3])}{more}. "
-            "Keep them in a table of their own."
+            "A table's definition never changes, so keep them in a table of their own."
         )
 
 

@@ -14,6 +14,7 @@ from nasnoise_bench.replicates import STANDARD_REPLICATES, Replicate
 from nasnoise_bench.space import Space
 from nasnoise_bench.store import Table
 from nasnoise_bench.store.table import BASELINES, HASHED
+from nasnoise_bench.wording import counted
 
 LEAST_ARCHITECTURES = 30
 MAX_ARCHITECTURES = 250_000
@@ -74,8 +75,8 @@ def observe(
     if not least <= len(archs) <= MAX_ARCHITECTURES:
         remedy = "Generate more" if len(archs) < least else "Leave samples out with --exclude"
         raise InputError(
-            f"{table.name} has rows of {len(archs):,} configurations to learn from, and this takes "
-            f"{least} to {MAX_ARCHITECTURES:,}. {remedy}."
+            f"{table.name} has rows of {counted(len(archs), 'configuration')} to learn from, and "
+            f"this takes {least} to {MAX_ARCHITECTURES:,}. {remedy}."
         )
     keys = list(map(Replicate._make, frame[list(Replicate._fields)].to_numpy().tolist()))
     replicates = dict.fromkeys([*map(Replicate.standard, range(STANDARD_REPLICATES)), *keys])

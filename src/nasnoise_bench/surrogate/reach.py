@@ -35,5 +35,6 @@ class Reach:
         for name, own, trait, (low, high) in zip(names, values, traits, self.ranges, strict=True):
             if not low <= trait <= high:
                 its, least, most = (own[i] if own else i for i in (trait, low, high))
-                return f"its {name} is {its}, and theirs {least}" + f" to {most}" * (low < high)
+                learnt = f"{least} to {most}" if low < high else least
+                return f"its {name} is {its}, and the surrogate learnt only from {learnt}"
         return None

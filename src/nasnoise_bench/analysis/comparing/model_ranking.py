@@ -139,8 +139,8 @@ class ModelRanking:
         if typical := [model.config for model in self.models if model.typically_behind]:
             whom = " and ".join(typical) if len(typical) <= _MOST_NAMED else f"{len(typical):,}"
             text += (
-                f" It beats {whom} on the typical case, but misses that {self.subjects:,} subjects "
-                "cannot rule out would undo that in the mean."
+                f" It beats {whom} on the typical case. But {self.subjects:,} subjects cannot rule "
+                "out that it wholly fails on a rare one, which would undo its lead in the mean."
             )
         if (lacks := max(model.counts.cases for model in self.models) - best.counts.cases) > 0:
             text += f" It has {lacks:,} cases fewer than the fullest model."

@@ -39,8 +39,8 @@ class CaseSampling:
         if self.share.low == 1:
             return "The splits differ by less than drawing their validation subjects would explain."
         return (
-            f"Which subjects validate explains {self.share.value:.0%} of the variance between "
-            f"splits ({self.share.low:.0%} to {self.share.high:.0%})."
+            f"The choice of validation subjects explains {self.share.value:.0%} of the variance "
+            f"between splits ({self.share.low:.0%} to {self.share.high:.0%})."
         )
 
 

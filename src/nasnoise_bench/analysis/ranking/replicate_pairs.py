@@ -30,8 +30,8 @@ def choose_pairs(
     if shared.max() < MIN_SHARED:
         raise InputError(
             f"No two replicates share {MIN_SHARED} configurations, the fewest that a rank "
-            "correlation needs. Run more configurations on the same seeds or splits, or compare "
-            "two of them."
+            "correlation needs. Run more configurations on the same seeds or splits, or give two "
+            "of them to `nasnoise noise compare`."
         )
     same_split = runs.split[:, None] == runs.split
     same_seed = (runs.seed[:, None] == runs.seed) & runs.seeded

@@ -108,8 +108,8 @@ class TableLandscape(Landscape):
         key = self.key(key)
         if self._surrogate and self.lacks(key) and math.isnan(self._look_up(key)[0]):
             raise InputError(
-                f"The surrogate of {self.name} cannot answer for {key}, which is unlike all that "
-                f"it learnt from: {self._surrogate.reach.beyond(key)}. For a real score, use "
+                f"The surrogate of {self.name} cannot answer for {key}: "
+                f"{self._surrogate.reach.beyond(key)}. For a real score, use "
                 "--fallback train --data SCANS."
             )
         return super().answer(key)

@@ -21,7 +21,7 @@ from nasnoise_bench.cli.cluster import (
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.cli.scan_options import Labels, Subjects
 from nasnoise_bench.errors import InputError, require_extra
-from nasnoise_bench.wording import printable
+from nasnoise_bench.wording import duration, printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.generate.planning.plan import Plan
@@ -241,16 +241,10 @@ def _estimate(
     else:
         print(
             f"{cost.trainings:,} trainings to do on {maker.engine}; {skipped:,} are stored.\n"
-            f"About {_duration(cost.seconds)} of work: {_duration(cost.seconds / workers)} with "
+            f"About {duration(cost.seconds)} of work: {duration(cost.seconds / workers)} with "
             f"--workers {workers}.\nThat includes {cost.streams:,} batch streams, which take "
-            f"{_duration(cost.stream_seconds)} of one core. Nothing was written."
+            f"{duration(cost.stream_seconds)} of one core. Nothing was written."
         )
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} seconds"
-    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.1f} hours"
 
 
 @contextmanager

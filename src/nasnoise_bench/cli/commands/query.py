@@ -122,8 +122,9 @@ def query(
         return
     stopped = "" if epochs is None else f", epoch {epochs}"
     print(f"{printable(answer.arch)}: {answer.score:.4f} ({setup}, replicate {replicate}{stopped})")
-    for value, source in zip(answer.values, answer.sources, strict=True):
-        print(f"  {value:.4f}  {source}")
+    numbers = bench.replicates_of(setup, replicate)
+    for number, value, source in zip(numbers, answer.values, answer.sources, strict=True):
+        print(f"  replicate {number:<2}  {value:.4f}  source: {source}")
     if answer.parameters is not None:
         print(f"{answer.parameters:,} parameters, {answer.flops:,} FLOPs a slice")
     print(f"Table {printable(bench.name)}, content hash {content_hash}")

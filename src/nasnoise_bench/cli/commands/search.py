@@ -25,7 +25,7 @@ from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.cli.scan_options import Labels, Subjects
 from nasnoise_bench.cli.shell import print_winner_commands, winner_commands
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.wording import printable
+from nasnoise_bench.wording import duration, printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.benchmark import Benchmark
@@ -187,10 +187,10 @@ def _print_remarks(runs: Sequence["Run"]) -> None:
     counts = ", ".join(f"{count:,} {origins[source]}" for source, count in sources.items())
     counts = counts or "none"
     seconds = sum(run.seconds or 0 for run in runs)
-    duration = f"{seconds / 3600:,.1f} hours" if seconds > 3600 else f"{seconds:,.1f} seconds"
-    print(
-        f"\nTrainings: {counts}." + (f" They stand for {duration} of training." if seconds else "")
-    )
+    worth = f" They stand for {duration(seconds)} of training." * bool(seconds)
+    print(f"\nTrainings: {counts}.{worth}")
+    if runs[0].setup != "1fold" and runs[0].trajectory.single_trainings:
+        print("The searcher pays for single trainings, so a search score may rest on only one.")
     if exhausted := sum(run.exhausted for run in runs):
         print(f"{exhausted} of {len(runs)} runs ended early, having evaluated the whole space.")
     if stalled := sum(run.stalled for run in runs):
@@ -200,7 +200,7 @@ def _print_remarks(runs: Sequence["Run"]) -> None:
     if skipped := sum(run.skipped for run in runs):
         print(f"{skipped:,} proposals had no score here, and were skipped at no cost.")
     if any(run.independent_score is None for run in runs):
-        print("A dash means that the table lacks the trainings for that score.")
+        print("A dash means that the table lacks the trainings, or the subjects, for that score.")
     if simulated := sum(run.independent_source == "surrogate" for run in runs):
         print(f"{simulated} of {len(runs)} independent scores are simulated by the surrogate.")
     print(f"Content hash of the table: {runs[-1].content_hash}")

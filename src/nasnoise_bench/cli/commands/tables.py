@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from nasnoise_bench.cli.output import JsonFlag, notice, print_json, progress_bar
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.wording import counted, printable
+from nasnoise_bench.wording import counted, duration, printable
 
 if TYPE_CHECKING:
     from nasnoise_bench.generate.retrain import Retrained
@@ -87,7 +87,7 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
     partly = f"no; every configuration has {name_replicates(complete)}" if complete else "no"
     searchable = "; ".join(working_options(complete)) or "--fallback train --data SCANS"
     if surrogate:
-        searchable = "any setup and replicate; the surrogate simulates what is missing"
+        searchable = "any setup and replicate; the surrogate simulates networks like those stored"
     samples = (
         f"{name} {size.architectures:,}"
         + f" of {size.planned:,}" * (size.architectures < size.planned)
@@ -101,7 +101,7 @@ def show(table: TableName, as_json: JsonFlag = False) -> None:
         "profile": f"{found.profile}, recipe {found.recipe}",
         **{name: ", ".join(map(str, values)) for name, values in found.hyperparameters.items()},
         "configurations": f"{found.architectures:,}",
-        "trainings": f"{found.trainings:,}, which took {found.hours:,.2f} hours",
+        "trainings": f"{found.trainings:,}, which took {duration(3600 * found.hours)}",
         "replicates": f"{sum(map(bool, standard))} of the {len(standard)} standard ones have rows",
         "exhaustive": "yes" if found.exhaustive else partly,
         "search with": "any setup and replicate" if found.exhaustive else searchable,
@@ -175,7 +175,7 @@ def verify(
         for line in (*verdict.notices, *(_retraining_lines(again) if again else ())):
             print(printable(line))
         state = counted(len(problems), "problem") if problems else "no problems"
-        counts = f"{verdict.trainings:,} trainings in {verdict.shards:,} shards"
+        counts = f"{counted(verdict.trainings, 'training')} in {counted(verdict.shards, 'shard')}"
         print(printable(f"{opened.name}: {counts}, {state}."))
     if problems:
         raise typer.Exit(1)
@@ -240,5 +240,5 @@ def compact(table: TableName, as_json: JsonFlag = False) -> None:
     if as_json:
         print_json({"path": str(opened.write_folder)} | asdict(done))
     else:
-        change = f"{done.shards_before:,} shards became {done.shards_after:,}"
+        change = f"{counted(done.shards_before, 'shard')} became {done.shards_after:,}"
         print(printable(f"{opened.write_folder}: {change}."))

@@ -107,7 +107,7 @@ def _case_listing(pair: analysis.CaseComparison) -> Listing:
     ]
     columns = [column for column in zip(header, *rows, strict=True) if set(column[1:]) != {"–"}]
     kept, *filled = zip(*columns, strict=True)
-    return Listing(kept, filled, f"{pair.a} against {pair.b}.")
+    return Listing(kept, filled, f"The lead of {pair.a} over {pair.b}.")
 
 
 def _run_charts(frame: pd.DataFrame, pair: analysis.Comparison, label: str) -> list[Chart]:

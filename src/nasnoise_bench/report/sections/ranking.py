@@ -78,7 +78,7 @@ def ranking(results: Results, top: float, select: str, across: str | None, label
     shown = ranks.winners[:_MOST_WINNERS]
     part = f" ({len(shown)} of {len(ranks.winners):,})" * (len(shown) < len(ranks.winners))
     winners = Listing(
-        ("Winner", f"Replicate{part}", label, "Among"),
+        ("Winner", f"Replicate{part}", label, "Configurations"),
         [(w.config, w.replicate, f"{w.score:.5g}", f"{w.among:,}") for w in shown],
     )
     listings = [Listing(("Configurations", "Spearman", "Kendall"), rows), winners]

@@ -33,7 +33,7 @@ def effects(results: Results, label: str) -> Section:
     caption = (
         "What each variable explains by itself. The plots that follow show the effects of its "
         "values, all over the same range. Where a variable clearly matters, the value that did "
-        "best is red; its lead over the next need not be clear."
+        "best is highlighted; its lead over the next need not be clear."
     )
     if len(found.variables) > _MOST_DRAWN:
         caption += f" They cover the {_MOST_DRAWN} most important variables."
