@@ -23,7 +23,8 @@ _CHECKSUM = re.compile(f"(?<={PRODUCT} )[0-9a-f]{{16}}".encode())
 _STAGING = ".staged-"
 _MOVING = "moving.json"
 _TABLE_INFO = "table.json"
-_TABLE_PARTS = (_TABLE_INFO, "catalog", "folds", "runs", "samples", "surrogate.npz", "trainings")
+_TABLE_FOLDERS = "catalog", "folds", "runs", "samples", "shipped_runs", "trainings"
+_TABLE_PARTS = (_TABLE_INFO, "surrogate.npz", *_TABLE_FOLDERS)
 _SIGNATURES = {
     b"PK\x03\x04": (".npz", ".pt", ".xlsx", ".zip"),
     b"\xd0\xcf\x11\xe0": (".xls",),

@@ -60,7 +60,7 @@ def test_a_fit_keeps_what_it_has_seen_although_its_table_grows(copy):
     write_synthetic_table(copy, ["dV-uV", "stem"], 0.5, space="full")
     bench = nb.load(copy)
     assert bench.query("dV-uV").score == 0.5
-    with pytest.raises(nb.InputError, match=r"dR-uV, .* number of cells is 2"):
+    with pytest.raises(nb.InputError, match=r"dR-uV: its number of cells is 2"):
         bench.query("dR-uV")
 
 
