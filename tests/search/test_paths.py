@@ -85,3 +85,10 @@ def test_paths_on_a_function(algorithm, budget, expected):
 )
 def test_paths_on_the_shipped_tables(table, algorithm, setup, budget, expected):
     assert on_a_table(table, algorithm, setup, budget) == expected
+
+
+def test_bayes_is_frozen_with_its_ordered_variables_and_pauses():
+    """Its held-out test counts only while its design stays as it was before that test."""
+    runs = nb.replay("hippocampus-joint", "bayes", "3cv", "T", runs=4, seed=1, replicate=0)
+    steps = (zip(run.trajectory.archs, run.trajectory.epochs, strict=True) for run in runs)
+    assert digest(f"{arch} {epochs}" for run in steps for arch, epochs in run) == "0e720711"
