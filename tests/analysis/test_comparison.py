@@ -127,3 +127,11 @@ def test_two_partitions_with_the_same_lead_decide_nothing():
 def test_subjects_do_not_turn_folds_into_repeats(simulate_cases, rng):
     frame, cases = simulate_cases(rng, 30, 1, affinity=1)
     assert compare(frame, "a", "b", cases=cases).over_subjects is None
+
+
+def test_an_unfinished_partition_counts_as_much_as_a_whole_one_and_a_note_says_so():
+    found = compare(cross_validated([1, 2, 3, 4, 5, -1]), "a", "b")
+    assert (found.probability.value, found.advantage.value) == (0.5, 1)
+    assert any("Each partition counts alike" in note for note in found.notes)
+    whole = compare(cross_validated(np.arange(1, 11)), "a", "b")
+    assert not any("counts alike" in note for note in whole.notes)

@@ -88,6 +88,19 @@ def test_runs_open_with_their_means(make_runs):
     assert list(figures) == pytest.approx(own.mean() + margin * np.array([0, -1, 1]), abs=0.001)
 
 
+@pytest.mark.parametrize("splits", [6, 10])
+def test_the_opening_says_when_its_mean_is_not_that_of_the_runs(splits):
+    split = np.arange(splits)
+    runs = pd.DataFrame({"split": split, "seed": split, "partition": split // 5})
+    frame = pd.concat(
+        runs.assign(config=name, score=np.where(split < 5, 1, 3) - behind)
+        for behind, name in enumerate("ab")
+    )
+    (listing,) = report.build_report(Results(frame)).opening
+    assert listing.rows[0][1].startswith("2.000")
+    assert ("Each partition counts alike" in listing.caption) == (splits == 6)
+
+
 def test_every_share_in_a_finding_has_its_interval(make_runs):
     for section in report.build_report(Results(make_runs())).sections[2:4]:
         assert "%" in section.finding

@@ -230,6 +230,11 @@ def _compare_runs(
         advantage = win_rate.unpaired_gap(
             group_means(ours, our_units), group_means(theirs, their_units)
         )
+    if units > 1 and (differ_in_size(our_units) or differ_in_size(their_units)):
+        notes.append(
+            f"Some {unit}s have more runs than others. Each {unit} counts alike in the mean lead"
+            f"{' and in the share of runs won' * paired}."
+        )
     if units > 1 and (unit == "seed" or (unit == "run" and runs.partitioned)):
         notes.append("Only the seed is repeated, so the result holds for this split of the data.")
     if paired and np.array_equal(ours, theirs):
@@ -274,6 +279,11 @@ def repeat_units(runs: Runs, used: NDArray) -> tuple[str, NDArray]:
     if runs.folds > 1 and (seeds == 1 or used.sum() < 0.75 * splits * seeds):
         return "partition", runs.partition
     return "seed" if runs.seeded else "run", runs.seed
+
+
+def differ_in_size(units: NDArray) -> bool:
+    """If so, the mean of the units' means is not the mean of their runs."""
+    return bool(np.ptp(np.bincount(units)))
 
 
 def _crossing_seeds(runs: Runs, used: NDArray, units: NDArray) -> NDArray | None:

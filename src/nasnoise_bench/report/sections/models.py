@@ -6,7 +6,7 @@ import numpy as np
 
 from nasnoise_bench.analysis import ModelRanking, tidy
 from nasnoise_bench.analysis.additive import levelled
-from nasnoise_bench.analysis.comparing.comparison import repeat_units
+from nasnoise_bench.analysis.comparing.comparison import differ_in_size, repeat_units
 from nasnoise_bench.analysis.comparing.model_ranking import how_clearly
 from nasnoise_bench.analysis.inputs.failures import failed_runs_at_worst
 from nasnoise_bench.analysis.inputs.runs import Runs, code_runs, dense
@@ -113,6 +113,9 @@ def listings_over_runs(results: Results, label: str) -> list[Listing]:
     caption += " A failed run counts at its worst." * bool(failed.any())
     if any("[" in row[1] for row in rows):
         caption += " Brackets are 95% intervals, and hold for this data set."
+    groupings = (_units(runs, grid[at]) for at in shown)
+    for unit in sorted({unit for unit, codes in groupings if differ_in_size(codes)}):
+        caption += f" Each {unit} counts alike in the mean, however many runs it has."
     header: tuple[str, ...] = "Configuration", f"{label}, mean", "Runs"
     if np.isnan(grid).any():
         header += ("Adjusted",)
@@ -131,9 +134,14 @@ def well_repeated(runs: Runs) -> np.ndarray:
     return counts >= max(2, np.sort(counts)[-2:][0] / 2)
 
 
+def _units(runs: Runs, scores: np.ndarray) -> tuple[str, np.ndarray]:
+    """What one configuration's runs repeat, and each run's code for it."""
+    unit, codes = repeat_units(runs, ran := ~np.isnan(scores))
+    return unit, dense(codes[ran])
+
+
 def _mean_of_runs(runs: Runs, scores: np.ndarray) -> tuple[str, str]:
-    ran = ~np.isnan(scores)
-    units = dense(repeat_units(runs, ran)[1][ran])
+    ran, (_, units) = ~np.isnan(scores), _units(runs, scores)
     mean = f"{scores[ran].mean():.4g}".replace("-", "−")
     if units.max() > 0:
         mean = figure(unit_mean(scores[ran], units), "#.4g")
