@@ -73,6 +73,19 @@ def test_names_stay_text(nasnoise, make_runs, visit, tmp_path):
     assert {"=1+1", "{{ 7*7 }}", "网络"} <= set(tab.locator("text").all_text_contents())
 
 
+def test_a_long_name_breaks_before_a_hyperparameter_and_stays_text(visit, tmp_path):
+    parts = ["<b>net", *(f"+{letter * 20}=0.5" for letter in "wxyz")]
+    Page("Title", [Section("Question", "".join(parts))]).save(tmp_path / "page.html")
+    tab, faults = visit(tmp_path / "page.html", 400)
+    assert faults == [] and tab.inner_text(".finding") == "".join(parts)
+    lines_of_each_part = """finding => [...finding.childNodes].filter(n => n.data).map(text => {
+        const range = document.createRange();
+        range.selectNode(text);
+        return range.getClientRects().length;
+    })"""
+    assert tab.eval_on_selector(".finding", lines_of_each_part) == [1] * len(parts)
+
+
 def test_a_table_has_two_columns_wide_and_one_narrow(nasnoise, table, visit, tmp_path):
     assert nasnoise("report", table, "-o", tmp_path / "report.html").code == 0
     for width, columns in (1200, 2), (340, 1):

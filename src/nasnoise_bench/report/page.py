@@ -1,6 +1,7 @@
 """Sections of text, charts and figures, as one HTML file that needs nothing else."""
 
 import base64
+import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+# A configuration's name has no spaces, so a line may break before each of its hyperparameters.
+_TEMPLATES.filters["split_at_hyperparameters"] = re.compile(r"(?=\+\w+=)").split
 
 
 @dataclass(frozen=True)
