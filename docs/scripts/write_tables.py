@@ -22,6 +22,7 @@ from result_tables import (
     studies,
     surrogates,
     tasks,
+    tuning_noise,
     whole_space,
 )
 
@@ -43,6 +44,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "pairs": studies.pairs,
     "lead-over-baselines": studies.lead_over_baselines,
     "sources": studies.sources,
+    "tuning-noise": tuning_noise.table,
     "rankings": studies.rankings,
     "longer-searches": studies.longer_searches,
     "overtuning": studies.overtuning,
@@ -59,6 +61,7 @@ TABLES: dict[str, Callable[[], str]] = {
 OTHER_FILES: dict[str, Callable[[Path], None]] = {
     "setups": lambda _: studies.keep_searches(),
     "optimism": optimism_picture.draw,
+    "tuning-noise": tuning_noise.draw,
     "leaderboard": leaderboard.draw,
 }
 
