@@ -60,7 +60,8 @@ def main() -> None:
         for used in (usage(READ, *folder.glob("*Tr/*.gz")), usage(COMMAND, *dry_run))
     )
     print(f"nibabel reads them in {reading:.1f} s; a dry run takes {trying / reading:.2f}× that")
-    print(f"data check peaks at {usage(COMMAND, 'data', 'check', folder).ru_maxrss / 1e6:.2f} GB")
+    peak = usage(COMMAND, "data", "check", folder).ru_maxrss * 1024
+    print(f"data check peaks at {peak / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

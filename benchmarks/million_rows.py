@@ -41,7 +41,7 @@ def main(baseline: str, scratch: Path) -> None:
     ours, old = (fresh_process(program, python) for python in (sys.executable, baseline))
     print(
         f"a million networks, first query and train: {ours[0]:.2f} s of {old[0]:.2f} "
-        f"({ours[0] / old[0]:.2f}×), {ours[1]:.0f} MB of {old[1]:.0f}"
+        f"({ours[0] / old[0]:.2f}×), {ours[1]:.0f} MiB of {old[1]:.0f}"
     )
     before = fresh_process(program := QUERY.format(write("rows", 33_334, 30, 0), arch))[0]
     write("rows", 1, 1, 1)

@@ -113,10 +113,10 @@ def batches(bench: Benchmark, archs: list[str]) -> None:
 
 
 def fresh_process(program: str, python: str = sys.executable) -> np.ndarray:
-    """Seconds and megabytes."""
+    """Seconds and MiB."""
     runs = [subprocess.check_output([python, "-c", program + REPORT]) for _ in range(3)]
     seconds, kilobytes = np.array([run.split() for run in runs], float).min(axis=0)
-    return np.array([seconds, kilobytes / 1000])
+    return np.array([seconds, kilobytes / 1024])
 
 
 def first_answer(table: str | Path, arch: str) -> np.ndarray:
@@ -126,7 +126,7 @@ def first_answer(table: str | Path, arch: str) -> np.ndarray:
 def opening(table: str | Path, arch: str, size: int, scratch: Path) -> None:
     imports, ours = fresh_process("import pandas, pyarrow"), first_answer(table, arch)
     print(
-        f"import, open and first answer: {ours[0]:.2f} s, {ours[1]:.0f} MB; importing pandas and "
+        f"import, open and first answer: {ours[0]:.2f} s, {ours[1]:.0f} MiB; importing pandas and "
         f"pyarrow {imports[0]:.2f} s; {ours[0] / imports[0]:.2f}×"
     )
     archs = get_space("full").sample_many(10 * size // 30)
