@@ -35,8 +35,8 @@ SOURCES = {
     "initialisation": "initial weights",
     "order": "order of the batches",
     "augmentation": "augmentation",
-    "search's seed": "the seed of a search (`sagomea`, `cv`, 4T)",
-    "seed": "all seeds of a training",
+    "search's seed": "the seed of a search",
+    "seed": "the three seeds of a training together",
 }
 # Each claim, with a pattern for the study's figures that test it.
 CLAIMS = {

@@ -17,13 +17,13 @@ TABLE = "hippocampus-joint"
 
 @cache
 def spreads() -> pd.DataFrame:
-    return one_at_a_time(load(TABLE), seed=0, workers=None)
+    return one_at_a_time(load(TABLE), seed=0, workers=None).replace({"source": SOURCES})
 
 
 def table() -> str:
     def row(source: str) -> list[str]:
         found = having(spreads(), source=source).itertuples()
-        return [SOURCES.get(source, source), *map(written, found)]
+        return [source, *map(written, found)]
 
     header = "SD of Dice from one source", *(f"{score} subjects" for score in SCORES)
     return markdown(header, map(row, spreads()["source"].unique()))
