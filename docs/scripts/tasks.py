@@ -14,13 +14,11 @@ from itertools import combinations
 
 import pandas as pd
 
-from nasnoise_bench.analysis import variable_effects
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.formats import load_results
-from nasnoise_bench.store import KEY, Table, open_table, shipped_names
-from nasnoise_bench.store.standard import is_standard
+from nasnoise_bench.store import Table, open_table, shipped_names
 from nasnoise_bench.store.summary import summarise
 from result_tables.checkpoints import predictions
+from result_tables.joint import failures, importances
 from result_tables.tasks import (
     comparable_tasks,
     description,
@@ -28,24 +26,6 @@ from result_tables.tasks import (
     rank_correlation,
     transfer,
 )
-
-
-def failures(table: Table) -> dict[str, str]:
-    """Of the trainings on the standard replicates, where every configuration counts alike."""
-    rows = table.to_pandas([*KEY, "status"])
-    statuses = rows["status"][is_standard(rows)]
-    counts = {status: int((statuses == status).sum()) for status in ("collapsed", "diverged")}
-    counts = {"failed": sum(counts.values())} | counts
-    return {name: f"{count / len(statuses):.3%} ({count:,})" for name, count in counts.items()}
-
-
-def importances(table: Table) -> dict[str, str]:
-    """Each variable's share of the real variance between configurations."""
-    results = load_results(table.folder, cells="standard")
-    found = variable_effects(results.frame, results.variables)
-    shares = {variable.name: variable.importance for variable in found.variables}
-    shares["interactions"] = found.interactions
-    return {name: f"{share:.1%}" for name, share in shares.items()}
 
 
 def print_side_by_side(title: str, figures: Mapping[str, Mapping[str, str]]) -> None:

@@ -12,6 +12,7 @@ from scipy.stats import spearmanr
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store import open_table
 from nasnoise_bench.store.synthetic import write_synthetic_table
+from result_tables.joint import failures, importances, overview, strongest_pair
 from result_tables.tasks import description, fair_scores, rank_correlation, transfer
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -57,13 +58,17 @@ def test_a_task_has_no_say_in_the_network_that_is_transferred_to_it():
 
 
 def write_joint(folder, rate_effect, momentum=(0.9,), unfinished=False):
-    """The learning rate moves Dice by ± `rate_effect`, and the encoder by ± 0.01."""
+    """The learning rate moves Dice by ± `rate_effect`, and the encoder by ± 0.01.
+
+    With the momentum 0.97, the learning rate's effect is reversed.
+    """
     grid = {"learning_rate": (0.1, 0.2), "momentum": momentum}
     grid |= {"weight_decay": (0.001,), "warp_probability": (0,)}
     space, rng = get_space("joint").with_grid(grid), np.random.default_rng(0)
     archs = space.architectures
     configs = pd.DataFrame(map(space.config, archs))
     merit = np.where(configs["learning_rate"] == 0.2, rate_effect, -rate_effect)
+    merit = np.where(configs["momentum"] == 0.97, -merit, merit)
     merit = 0.7 + merit + np.where(configs["encoder"].isin(["vgg", "resnet"]), 0.01, -0.01)
     scores = merit[:, None] + rng.normal(0, 0.005, (len(archs), 30))
     if unfinished:
@@ -73,11 +78,23 @@ def write_joint(folder, rate_effect, momentum=(0.9,), unfinished=False):
 
 
 def test_a_variable_s_importance_is_its_share_of_the_signal(tmp_path):
-    found = SCRIPT["importances"](write_joint(tmp_path, 0.02))
+    found = importances(write_joint(tmp_path, 0.02))
     shares = {name: float(text.partition("%")[0]) for name, text in found.items()}
     assert shares.pop("learning_rate") == pytest.approx(80, abs=1)
     assert shares.pop("encoder") == pytest.approx(20, abs=1)
     assert max(shares.values()) < 1
+
+
+def test_two_variables_that_matter_only_together_are_named(tmp_path):
+    pair, share = strongest_pair(write_joint(tmp_path, 0.02, momentum=(0.9, 0.97))).values()
+    assert pair == "`learning_rate` and `momentum`"
+    assert float(share.partition("%")[0]) == pytest.approx(80, abs=1)
+
+
+def test_the_best_configuration_is_given_in_its_parts(tmp_path):
+    found = overview(write_joint(tmp_path, 0.02))
+    assert (found["its `learning_rate`"], found["its `momentum`"]) == ("0.2", "0.9")
+    assert re.fullmatch(r"`([nd][VR]-){2}u.-n.`", found["the best configuration's network"])
 
 
 def test_only_finished_tables_of_one_space_are_compared(tmp_path, monkeypatch, capsys):
@@ -107,6 +124,6 @@ def test_failed_trainings_are_counted_on_the_standard_replicates():
     rows = pd.read_parquet(ROOT / "tables/prostate-full/trainings")
     rows = rows.query("init_seed == order_seed == augment_seed == 5 * partition + fold < 30")
     failed = rows["status"] != "ok"
-    found = SCRIPT["failures"](open_table("prostate-full"))
+    found = failures(open_table("prostate-full"))
     assert failed.any()
     assert found["failed"] == f"{failed.mean():.3%} ({failed.sum():,})"
