@@ -40,6 +40,7 @@ MENDED = {
 CONTENT_HASHES = {
     "breast-core": "838a756b37cd771f",
     "hippocampus-core": "54b931aa6678c09b",
+    "hippocampus-joint": "9eeb36cbf8291548",
     "hippocampus-large": "3adc640649161100",
     "nuclei-core": "962bf857747a0156",
     "prostate-core": "c978e94f75c85d93",
