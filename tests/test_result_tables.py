@@ -32,7 +32,7 @@ def test_the_table_is_current(name):
     assert write_tables.main(["--check", name]) == 0
 
 
-@pytest.mark.parametrize("name", tasks.CORE.values())
+@pytest.mark.parametrize("name", sorted({*studies.STUDIED.values()} - studies.SIMULATED))
 def test_the_kept_searches_are_current(name):
     studies.study(name)
     assert not kept_searches(name).outdated, "Run: python docs/scripts/write_tables.py setups"

@@ -17,6 +17,7 @@ from result_tables import (
     baselines,
     checkpoints,
     full_size,
+    joint,
     leaderboard,
     optimism_picture,
     studies,
@@ -38,6 +39,9 @@ SLOW: dict[str, Callable[[], str]] = {
 TABLES: dict[str, Callable[[], str]] = {
     "tasks": tasks.signal_and_noise,
     "task-correlations": partial(tasks.correlations, tasks.CORE),
+    "joint": partial(joint.side_by_side, "figure", joint.overview),
+    "joint-importance": partial(joint.side_by_side, "importance", joint.named_importances),
+    "joint-checkpoints": partial(joint.side_by_side, "checkpoint", joint.early_scores),
     "transfer": partial(tasks.transfers, tasks.CORE),
     "setups": studies.setups,
     "optimism": studies.optimism,
@@ -54,7 +58,8 @@ TABLES: dict[str, Callable[[], str]] = {
     "checkpoints": checkpoints.table,
     "baselines": baselines.table,
     "surrogate-searches": surrogates.searched_networks,
-    "leaderboard": leaderboard.table,
+    "leaderboard": partial(leaderboard.table, "core"),
+    "leaderboard-joint": partial(leaderboard.table, "joint"),
     **SLOW,
 }
 # Each is written with its table. No picture is checked, since matplotlib's versions differ.

@@ -1,4 +1,4 @@
-"""The leaderboard's first table, and its plot."""
+"""The leaderboard's first table on a suite, and the plot of the suite `core`."""
 
 import shutil
 from functools import cache
@@ -10,16 +10,16 @@ from nasnoise_bench.leaderboards.text import markdown
 
 
 @cache
-def board() -> Leaderboard:
-    return leaderboard(suite="core")
+def board(suite: str) -> Leaderboard:
+    return leaderboard(suite=suite)
 
 
-def table() -> str:
-    _caption, regrets, *_ = markdown(board()).split("\n\n")
+def table(suite: str) -> str:
+    _caption, regrets, *_ = markdown(board(suite)).split("\n\n")
     return regrets + "\n"
 
 
 def draw(root: Path) -> None:
     """The whole board stays in build/, since the text around the table quotes its tests."""
-    board().save(folder := root / "build/leaderboard")
+    board("core").save(folder := root / "build/leaderboard")
     shutil.copy(folder / "regret.svg", root / "docs/images/leaderboard.svg")

@@ -18,6 +18,7 @@ from nasnoise_bench.study.pairs import all_pairs
 from nasnoise_bench.study.replicate_scores import ReplicateScores
 from nasnoise_bench.study.run import run_study
 from nasnoise_bench.study.searches import BUDGETS, in_units
+from result_tables.joint import JOINT
 from result_tables.kept_searches import kept_searches
 from result_tables.tasks import CORE
 from result_tables.text import markdown
@@ -25,7 +26,7 @@ from result_tables.text import markdown
 Results = dict[str, pd.DataFrame]
 
 # Each table, by the name that the findings give it.
-STUDIED = CORE | {"ACDC": "acdc-full"}
+STUDIED = CORE | {f"`{name}`": name for name in JOINT.values()} | {"ACDC": "acdc-full"}
 # Only a surrogate could answer the searches of these, so their searches are left out.
 SIMULATED = {"acdc-full"}
 RUNS = 150
@@ -159,11 +160,13 @@ def lead_over_baselines() -> str:
 
 
 def sources() -> str:
+    """The `joint` tables have a table of their own, in tuning_noise.py."""
     return markdown(
         ["source", "its SD, divided by the split's"],
         (
             [f"{task}: {words}", f"{estimate_of(row):.2f}"]
             for task, results in studies_with("variance")
+            if "sources" not in results
             for source, words in SOURCES.items()
             for row in matching(results, f"from the {source}(?: alone)?, over")
         ),
@@ -181,12 +184,12 @@ def rankings() -> str:
     rows = []
     for task, results in studies_with("ranks"):
         # Elsewhere the two designs hold different kinds of networks, which cannot share a row.
-        designs = ("seed", "split", BOTH) if task in CORE else ("seed", "split")
+        designs = ("seed", "split") if STUDIED[task] in SIMULATED else ("seed", "split", BOTH)
         for among, words in ("all", "all"), ("held-out", "the top 20%"):
             found = having(results["ranks"], among=among, across=designs)
             fields = {row.across: _correlation(row) for row in found.itertuples()}
             rows.append([f"{task}: {words}", *(fields.get(d, "") for d in ("seed", "split", BOTH))])
-    return markdown(["networks", "another seed", "another split", "both"], rows)
+    return markdown(["configurations", "another seed", "another split", "both"], rows)
 
 
 def false_alarms() -> str:
