@@ -127,6 +127,9 @@ def _at_checkpoints(
     the end.
     """
     whole = (curves if checkpoints is None else checkpoints)["step"].max()
+    # As text, long names would take most of the memory in each copy of the rows.
+    names = pd.CategoricalDtype(sorted({*runs["config"].unique(), *curves["config"].unique()}))
+    runs, curves = (frame.astype({"config": names}) for frame in (runs, curves))
     costs = [name for name in _COSTS if name in runs]
     key = [name for name in curves if name not in ("step", "score")]
     kept = runs[[*key, "replicate", "metric_score", *costs]]

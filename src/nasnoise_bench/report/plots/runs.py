@@ -35,7 +35,8 @@ def plot_learning_curves(
         label: The score's name.
     """
     require_frame(curves, "curves")
-    curves = curves.dropna(subset=["step", "score"])
+    # As text, long names would take most of the memory in each copy of the points.
+    curves = curves.astype({"config": "category"}).dropna(subset=["step", "score"])
     groups = [(~curves["config"].isin(highlight), GREY, "other runs" if highlight else "one run")]
     for name, colour, text in zip(
         highlight, PAIR_COLOURS, pair_names(*highlight[:2]), strict=False
@@ -94,8 +95,8 @@ def plot_case_difficulty(
 def _lines(curves: pd.DataFrame, most: int) -> list[np.ndarray]:
     keys = [key for key in ("config", *REPLICATE_COLUMNS) if key in curves]
     # Where no column tells a configuration's runs apart, their order does.
-    curves = curves.assign(repeat=curves.groupby([*keys, "step"], dropna=False).cumcount())
-    run = curves.groupby([*keys, "repeat"], dropna=False).ngroup()
+    repeat = curves.groupby([*keys, "step"], dropna=False, observed=True).cumcount()
+    run = curves.groupby([*keys, repeat], dropna=False, observed=True).ngroup()
     shown = run.isin(np.random.default_rng(0).permutation(run.nunique())[:most])
     lines = []
     for _, rows in curves[shown].groupby(run[shown]):
