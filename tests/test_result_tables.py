@@ -13,7 +13,7 @@ from nasnoise_bench.search.searchers import find_searcher
 from nasnoise_bench.store import open_table
 from nasnoise_bench.study.figures import estimate_of, having
 from nasnoise_bench.study.noise import Noise
-from result_tables import studies, tasks
+from result_tables import studies
 from result_tables.kept_searches import KeptSearches, kept_searches
 from result_tables.text import markdown
 from write_tables import ROOT, SLOW, TABLES

@@ -119,6 +119,14 @@ def test_by_default_a_user_runs_only_their_own_150_times(shipping, made):
     assert board.rows.query("task == 'all' and searcher != 'outsider'")["rank"].mean() == 2
 
 
+def test_the_page_warns_of_stale_runs_and_not_of_shipped_ones(shipping, tmp_path):
+    changed = replace(find_searcher("ls"), name="random")
+    nb.leaderboard([changed, "halving"], shipping, 10, runs=2).save(tmp_path)
+    page = (tmp_path / "leaderboard.html").read_text("utf-8")
+    (warning,) = re.findall(r"Warning\.</strong> (.*)", page)
+    assert "no longer repeats" in warning and "runs of halving are shipped" in page
+
+
 def test_a_tuned_baseline_costs_a_user_none_of_their_150_runs(shipping, made):
     board = nb.leaderboard([guess, "evolution:population=5"], shipping, 10)
     assert made == {"guess", "evolution"} and board.new_runs == 150

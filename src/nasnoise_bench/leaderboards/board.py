@@ -55,6 +55,7 @@ class Leaderboard(Standings):
         seed: The searchers' seed.
         notes: What was reused or left out, whose runs were ended early, and the `caveats`.
         caveats: Which built-in searchers were designed on one of these tasks.
+        remarks: The notes that only say which rivals' runs were stored or shipped.
     """
 
     @property

@@ -44,6 +44,7 @@ class Field:
         seed: int,
     ) -> None:
         self.entrants, self.budgets, self.seed, self.notes = entrants, budgets, seed, list[str]()
+        self.remarks = list[str]()  # Unlike the notes, they give no cause for concern.
         bench = next(iter(budgets)).bench
         self.origins = {e.name: e.origin(e.setup or bench.setup_for(e.searcher)) for e in entrants}
         self._answers: dict[OpenTask, list[pd.DataFrame]] = defaultdict(list)
@@ -113,7 +114,7 @@ class Field:
             for turn in turns[entrant.name]:
                 if turn.task.basis not in left_out:
                     self._add(entrant.name, turn.task, turn.rows, turn.source)
-        self.notes += self._notes_on_reuse(turns, resume)
+        self._note_reuse(turns, resume)
         return {task: pd.concat(self._answers[task], ignore_index=True) for task in self.budgets}
 
     def _turns(self, entrant: Entrant, store: StepStore, resume: bool) -> Iterator[_Turn]:
@@ -217,7 +218,7 @@ class Field:
                 "landscapes."
             )
 
-    def _notes_on_reuse(self, turns: Mapping[str, list[_Turn]], resume: bool) -> Iterator[str]:
+    def _note_reuse(self, turns: Mapping[str, list[_Turn]], resume: bool) -> None:
         reused = []
         for entrant in self.entrants:
             counts = Counter[str]()
@@ -226,14 +227,14 @@ class Field:
             if entrant.built_in:
                 reused += [entrant.name] * bool(counts[REUSED])
             elif resume:
-                yield (
+                self.notes.append(
                     f"Reused {counts[REUSED]:,} of the {counts.total():,} runs of {entrant.name}."
                     + " They ignore any edits that you made since." * bool(counts[REUSED])
                 )
         if reused:
-            yield f"Reused the stored runs of {', '.join(reused)}."
+            self.remarks.append(f"Reused the stored runs of {', '.join(reused)}.")
         if shipped := [*self._shipped, *self._outside]:
-            yield f"The runs of {', '.join(shipped)} are shipped with the tables."
+            self.remarks.append(f"The runs of {', '.join(shipped)} are shipped with the tables.")
 
 
 def _check_answered(name: str, turn: _Turn, rows: pd.DataFrame) -> None:

@@ -37,7 +37,9 @@ def leaderboard_page(board: Standings, plotted: Sequence[str]) -> Page:
         f"Data of {task.name}: {' '.join(task.credit)}" for task in board.tasks if task.credit
     ]
     footer.append(provenance(board))
-    return Page("Leaderboard of searchers", sections, [_INTRODUCTION], board.notes, footer)
+    warnings = [note for note in board.notes if note not in board.remarks]
+    introduction = [_INTRODUCTION, *board.remarks]
+    return Page("Leaderboard of searchers", sections, introduction, warnings, footer)
 
 
 def _standing(view: View, stem: str, plotted: Sequence[str]) -> Section:

@@ -46,6 +46,7 @@ class Standings:
     seed: int
     notes: tuple[str, ...]
     caveats: tuple[str, ...]
+    remarks: tuple[str, ...]
 
 
 def standings(
@@ -99,8 +100,9 @@ def standings(
         suite=suite,
         new_runs=field.runs,
         seed=field.seed,
-        notes=(*notes, *caveats, *_stalls(answered)),
+        notes=(*notes, *field.remarks, *caveats, *_stalls(answered)),
         caveats=caveats,
+        remarks=tuple(field.remarks),
     )
 
 
