@@ -49,7 +49,7 @@ def strongest_pair(table: Table) -> Figures:
     share = variable_effects(results.frame, joined)["pair"].importance
     return {
         "the two that interact most": f"`{a}` and `{b}`",
-        "those two, counted as one variable": f"{share:.1%}",
+        "their own two shares plus their interaction": f"{share:.1%}",
     }
 
 
