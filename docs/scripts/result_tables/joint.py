@@ -38,6 +38,7 @@ def strongest_pair(table: Table) -> Figures:
     """The two variables that interact most, and their importance when they count as one."""
     results = load_results(table.folder, cells="standard")
     means = results.frame.groupby("config", observed=True)["score"].mean()
+    assert results.variables is not None
     variables = results.variables.loc[means.index].astype(str)
 
     def explained(*names: str) -> float:

@@ -5,15 +5,17 @@ by the one model that did not see it.
 """
 
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
-from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
+from sklearn.tree import ExtraTreeRegressor
 from threadpoolctl import threadpool_limits
 
 from nasnoise_bench.arguments import count_threads
@@ -22,6 +24,7 @@ from nasnoise_bench.surrogate.model import Arrays
 
 LEAST_SPREAD = 1e-6
 _FOLDS = 5
+_SPREAD_TREES = 16
 _TREES, _QUICK_TREES, _TOTAL_RATE = 150, 20, 6
 
 
@@ -64,13 +67,19 @@ def fit_spread(
     """Fit a forest that predicts a residual's size from the predicted mean and the features."""
     inputs = np.column_stack([means, features]).astype(np.float32)
     held_out = np.empty(len(means))
+    seeds = np.random.RandomState(seed).randint(2**31 - 1, size=_SPREAD_TREES)
 
+    # Forests of scikit-learn empty the filters of warnings, which other threads then warn about.
     def fit_fold(seen: NDArray, unseen: NDArray) -> list:
-        forest = ExtraTreesRegressor(
-            16, max_depth=10, min_samples_leaf=20, max_features=0.5, random_state=seed
-        ).fit(inputs[seen], np.maximum(sizes[seen], LEAST_SPREAD), weights[seen])
-        held_out[unseen] = forest.predict(inputs[unseen])
-        return forest.estimators_
+        known = inputs[seen], np.maximum(sizes[seen], LEAST_SPREAD), weights[seen]
+        forest = [
+            ExtraTreeRegressor(
+                max_depth=10, min_samples_leaf=20, max_features=0.5, random_state=own
+            ).fit(*known)
+            for own in seeds
+        ]
+        held_out[unseen] = np.mean([tree.predict(inputs[unseen]) for tree in forest], axis=0)
+        return forest
 
     trees = [tree for fold in _for_each_fold(fit_fold, features, seed) for tree in fold]
     return regression_arrays(np.zeros(inputs.shape[1] + 1), trees, 1 / len(trees)), held_out
@@ -86,7 +95,9 @@ def _for_each_fold(fit: Callable[[NDArray, NDArray], Any], features: NDArray, se
     folds = KFold(_FOLDS, shuffle=True, random_state=seed).split(features)
     # With fewer threads than folds, the last fold would leave all cores but one idle.
     threads = _FOLDS if count_threads(None) > 1 else 1
-    with threadpool_limits(1):  # The threads of BLAS would only compete with these.
+    # The threads of BLAS would only compete with these. Each fit saves and restores the filters of
+    # warnings, so fits that overlap would leave the user's filters changed.
+    with threadpool_limits(1), warnings.catch_warnings():
         return Parallel(threads, require="sharedmem")(delayed(fit)(*fold) for fold in folds)
 
 
