@@ -166,7 +166,7 @@ def sources() -> str:
         (
             [f"{task}: {words}", f"{estimate_of(row):.2f}"]
             for task, results in studies_with("variance")
-            if "sources" not in results
+            if STUDIED[task] not in JOINT.values()
             for source, words in SOURCES.items()
             for row in matching(results, f"from the {source}(?: alone)?, over")
         ),
@@ -183,7 +183,7 @@ def _correlation(row: Any) -> str:
 def rankings() -> str:
     rows = []
     for task, results in studies_with("ranks"):
-        # Elsewhere the two designs hold different kinds of networks, which cannot share a row.
+        # On ACDC, the last column would rest on other kinds of networks than the first two.
         designs = ("seed", "split") if STUDIED[task] in SIMULATED else ("seed", "split", BOTH)
         for among, words in ("all", "all"), ("held-out", "the top 20%"):
             found = having(results["ranks"], among=among, across=designs)

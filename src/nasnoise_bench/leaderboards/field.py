@@ -44,7 +44,7 @@ class Field:
         seed: int,
     ) -> None:
         self.entrants, self.budgets, self.seed, self.notes = entrants, budgets, seed, list[str]()
-        self.remarks = list[str]()  # Unlike the notes, they give no cause for concern.
+        self.remarks = list[str]()  # The notes that the page does not show as warnings.
         bench = next(iter(budgets)).bench
         self.origins = {e.name: e.origin(e.setup or bench.setup_for(e.searcher)) for e in entrants}
         self._answers: dict[OpenTask, list[pd.DataFrame]] = defaultdict(list)

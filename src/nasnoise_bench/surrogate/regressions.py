@@ -69,7 +69,8 @@ def fit_spread(
     held_out = np.empty(len(means))
     seeds = np.random.RandomState(seed).randint(2**31 - 1, size=_SPREAD_TREES)
 
-    # Forests of scikit-learn empty the filters of warnings, which other threads then warn about.
+    # The trees are grown singly, since scikit-learn's forest briefly clears Python's warning
+    # filters. A forest on another thread then prints a false warning.
     def fit_fold(seen: NDArray, unseen: NDArray) -> list:
         known = inputs[seen], np.maximum(sizes[seen], LEAST_SPREAD), weights[seen]
         forest = [
