@@ -2,6 +2,8 @@ import html
 import json
 import math
 import shutil
+import threading
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,7 @@ from nasnoise_bench.store.synthetic import write_synthetic_table
 from nasnoise_bench.study import folder as folder_module
 from nasnoise_bench.study.findings import verdict
 from nasnoise_bench.study.folder import StudyFolder
+from nasnoise_bench.study.noise import Noise
 from nasnoise_bench.study.pairs import paired_shares
 from nasnoise_bench.study.run import run_study
 
@@ -214,6 +217,32 @@ def test_a_small_table_gets_what_it_can_answer_and_the_reasons(tmp_path, replica
     assert ("ranks" in study.results) == (replicates > 1)
     assert "surrogate fit" in study.skipped["runs"]
     assert "surrogate fit" in (tmp_path / "study/report.html").read_text()
+
+
+def test_a_study_s_two_threads_leave_the_user_s_warnings_alone(world, tmp_path, monkeypatch):
+    entered, overlapped, left = (threading.Event() for _ in range(3))
+
+    # As pandas does it: each saves the filters, and the one that saved them last ends last.
+    def statistic(_):
+        with warnings.catch_warnings(action="ignore"):
+            entered.set()
+            overlapped.wait(60)
+        left.set()
+        raise nb.InputError("Left out.")
+
+    def search(*_):
+        entered.wait(60)
+        with warnings.catch_warnings():
+            overlapped.set()
+            left.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Noise, "ranks", statistic)
+    monkeypatch.setattr(steps.Step, "run", search)
+    filters = list(warnings.filters)
+    with pytest.raises(KeyboardInterrupt):
+        run_study(world.folder, None, workers=2)
+    assert left.is_set() and warnings.filters == filters
 
 
 @pytest.mark.parametrize("earlier", ["0.2.0", "0.3.0"])

@@ -1,7 +1,9 @@
 """Running the study, step by step."""
 
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -101,8 +103,7 @@ def run_study(
     total = len(steps) + len(replays) + 1
     store = store or StepStore(folder.path if folder else None)
     # The statistics use one core, and the searches leave cores idle, so both run at once.
-    beside = ThreadPoolExecutor(1)
-    try:
+    with _second_thread() as beside:
         pending = {
             name: beside.submit(partial(folder.step, name, compute) if folder else compute)
             for name, compute in steps.items()
@@ -122,8 +123,6 @@ def run_study(
             except InputError as error:
                 skipped[name] = str(error)
             progress(len(replays) + sum(future.done() for future in pending.values()), total)
-    finally:
-        beside.shutdown(cancel_futures=True)
 
     if answers:
         found = results["runs"] = searches.scored(pd.concat(answers), bench, exhaustive)
@@ -138,3 +137,15 @@ def run_study(
         folder.finish({name: frame for name, frame in results.items() if name not in steps}, page)
     progress(total, total)
     return Study(folder.path if folder else None, results, skipped)
+
+
+@contextmanager
+def _second_thread() -> Iterator[ThreadPoolExecutor]:
+    # pandas saves and restores the filters of warnings, so calls that overlap on two threads would
+    # leave the user's filters changed.
+    with warnings.catch_warnings():
+        thread = ThreadPoolExecutor(1)
+        try:
+            yield thread
+        finally:
+            thread.shutdown(cancel_futures=True)
