@@ -40,7 +40,7 @@ TABLES: dict[str, Callable[[], str]] = {
     "tasks": tasks.signal_and_noise,
     "task-correlations": partial(tasks.correlations, tasks.CORE),
     "joint": partial(joint.side_by_side, "figure", joint.overview),
-    "joint-importance": partial(joint.side_by_side, "importance", joint.named_importances),
+    "joint-importance": partial(joint.side_by_side, "importance", joint.importances),
     "joint-checkpoints": partial(joint.side_by_side, "checkpoint", joint.early_scores),
     "transfer": partial(tasks.transfers, tasks.CORE),
     "setups": studies.setups,

@@ -1,6 +1,7 @@
 """`pytest -m slow -s` prints how often the intervals hold the truth."""
 
 from contextlib import suppress
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -195,3 +196,49 @@ def test_designs_that_cannot_tell_the_effects_are_refused(rng, make, cause):
 def test_an_optimiser_s_choices_and_a_fractional_design_are_refused(rng, chosen):
     with pytest.raises(InputError, match="not set independently"):
         variable_effects(results(rng, chosen), GRID[["rate", "block", "width"]])
+
+
+def true_pair(first, second):
+    return TRUE.groupby([GRID[first], GRID[second]]).mean().unstack() - TRUE.mean()
+
+
+def test_the_strongest_interaction_of_a_grid_without_noise_is_its_definition(rng):
+    pair = variable_effects(results(rng, noise=0), GRID).strongest_interaction
+    gains = {
+        (a, b): np.mean(true_pair(a, b).to_numpy() ** 2) / TRUE.var(ddof=0)
+        - (true_share(a) + true_share(b))
+        for a, b in combinations(SHAPE, 2)
+    }
+    assert pair.names == max(gains, key=gains.get) == ("rate", "block")
+    assert pair.apart.value == pytest.approx(true_share("rate") + true_share("block"))
+    assert pair.together.value - pair.apart.value == pytest.approx(gains[pair.names])
+    effects = [[effect.value for effect in row] for row in pair.effects]
+    np.testing.assert_allclose(effects, true_pair(*pair.names), atol=1e-9)
+
+
+def test_an_interaction_s_effects_follow_its_names_in_any_order_of_the_columns(rng):
+    frame = results(rng, noise=0)
+    found = variable_effects(frame, GRID[GRID.columns[::-1]]).strongest_interaction
+    assert found.names == ("rate", "block")
+    assert found.effects[4][0].value == pytest.approx(true_pair("rate", "block").loc[4, 0])
+
+
+def without_interactions(frame):
+    additive = sum(true_effects(name).to_numpy()[GRID[name]] for name in SHAPE)
+    return frame.assign(score=frame["score"] + (additive - TRUE.to_numpy())[frame["config"]])
+
+
+def test_variables_that_only_add_up_have_no_strongest_interaction(rng):
+    found = variable_effects(without_interactions(results(rng, noise=0)), GRID)
+    assert found.strongest_interaction is None and "interact most" not in found.summary
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", DESIGNS)
+def test_chance_rarely_names_an_interaction(rng, design):
+    named = []
+    for _ in range(60):
+        with suppress(InputError):
+            found = variable_effects(without_interactions(DESIGNS[design](rng)), GRID)
+            named.append(found.strongest_interaction is not None)
+    assert len(named) >= 55 and np.mean(named) <= 0.05

@@ -200,6 +200,28 @@ def test_each_variable_of_a_sweep_gets_its_plot(make_runs, tmp_path, ax):
     assert ax.get_xlim()[1] > 9  # the scale of the rate's effects
 
 
+def test_two_variables_that_matter_only_together_get_their_grid(tmp_path, ax):
+    levels = {"$rate$": range(3), "<b>block</b>": [*"xy"], "idle": range(6), "seed": range(4)}
+    sweep = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    merit = (sweep["$rate$"] - 1) * np.where(sweep["<b>block</b>"] == "x", 0.1, -0.1)
+    sweep["dice"] = 0.7 + merit + np.random.default_rng(0).normal(0, 0.001, len(sweep))
+    sweep.to_csv(tmp_path / "sweep.csv", index=False)
+    page = build_report(load_results(tmp_path / "sweep.csv", config=list(levels)[:3]))
+    (section,) = (one for one in page.sections if one.title == "Which variables matter?")
+    assert "$rate$ and <b>block</b> interact most: together they explain 100%" in section.finding
+    assert "<b>block" not in prose(page)
+    section.charts[-1].plot(ax)
+    shown = {text.get_position(): float(text.get_text().replace("−", "-")) for text in ax.texts}
+    columns = {tick.get_position()[0]: tick.get_text() for tick in ax.get_xticklabels()}
+    rows = {tick.get_position()[1]: int(tick.get_text()) for tick in ax.get_yticklabels()}
+    expected = {
+        (x, y): (rate - 1) * (0.1 if block == "x" else -0.1)
+        for x, block in columns.items()
+        for y, rate in rows.items()
+    }
+    assert shown == pytest.approx(expected, abs=0.002)
+
+
 def test_configurations_may_be_numbers(make_runs):
     runs = make_runs([1, 2, 3])
     pages = (build_report(Results(frame)) for frame in (runs, runs.astype({"config": str})))

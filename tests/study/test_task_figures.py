@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 from nasnoise_bench.space import get_space
 from nasnoise_bench.store import open_table
 from nasnoise_bench.store.synthetic import write_synthetic_table
-from result_tables.joint import failures, importances, overview, strongest_pair
+from result_tables.joint import failures, importances, overview
 from result_tables.tasks import description, fair_scores, rank_correlation, transfer
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -79,14 +79,15 @@ def write_joint(folder, rate_effect, momentum=(0.9,), unfinished=False):
 
 def test_a_variable_s_importance_is_its_share_of_the_signal(tmp_path):
     found = importances(write_joint(tmp_path, 0.02))
-    shares = {name: float(text.partition("%")[0]) for name, text in found.items()}
-    assert shares.pop("learning_rate") == pytest.approx(80, abs=1)
-    assert shares.pop("encoder") == pytest.approx(20, abs=1)
+    shares = {name: float(text.partition("%")[0]) for name, text in found.items() if "%" in text}
+    assert found["the two that interact most"] == "not clear"
+    assert shares.pop("`learning_rate`") == pytest.approx(80, abs=1)
+    assert shares.pop("`encoder`") == pytest.approx(20, abs=1)
     assert max(shares.values()) < 1
 
 
 def test_two_variables_that_matter_only_together_are_named(tmp_path):
-    pair, share = strongest_pair(write_joint(tmp_path, 0.02, momentum=(0.9, 0.97))).values()
+    *_, pair, share = importances(write_joint(tmp_path, 0.02, momentum=(0.9, 0.97))).values()
     assert pair == "`learning_rate` and `momentum`"
     assert float(share.partition("%")[0]) == pytest.approx(80, abs=1)
 

@@ -16,7 +16,7 @@ from nasnoise_bench.report.plots.ranks import plot_replicates, plot_top_correlat
 from nasnoise_bench.report.plots.runs import plot_case_difficulty, plot_learning_curves
 from nasnoise_bench.report.plots.scores import plot_scores
 from nasnoise_bench.report.plots.search import plot_search, plot_search_runs
-from nasnoise_bench.report.plots.variables import plot_effects, plot_importance
+from nasnoise_bench.report.plots.variables import plot_effects, plot_importance, plot_interaction
 from nasnoise_bench.report.plots.variance import plot_reliability, plot_sources, plot_variance
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "plot_class_leads",
     "plot_effects",
     "plot_importance",
+    "plot_interaction",
     "plot_learning_curves",
     "plot_models",
     "plot_pair",

@@ -156,6 +156,18 @@ class AdditiveFit:
         )
         return _share_interval(share, raw, error, floor / self.signal**2, self.signal)
 
+    def gain(self, codes: NDArray, freedom: int) -> float:
+        """The variance that an effect for each code would add to the fit, less that of chance.
+
+        `freedom` is the number of effects that the fit does not have yet.
+        """
+        weights, unseen = self._design.weights, self._design.unseen
+        totals = np.bincount(codes, weights)
+        explained = np.sum(np.bincount(codes, weights * self._left) ** 2 / totals)
+        variances = unseen * self._misfit**2 + (1 - unseen) * self._means.noise
+        chance = np.mean(np.bincount(codes, weights**2 * variances) / totals)
+        return float(explained - freedom * chance)
+
     def _error(self, slope: NDArray, sampled: NDArray) -> _Error:
         """The error of a figure that weights each configuration's mean by `slope`.
 

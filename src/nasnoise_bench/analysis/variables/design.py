@@ -16,9 +16,9 @@ from nasnoise_bench.wording import listed
 
 MAX_VARIABLES = 40
 MAX_VALUES = 50  # of one variable
+FEWEST_OF_A_VALUE = 5  # configurations, on average, or else numbers are cut into ranges
 
 _RANGES = 5
-_FEWEST_OF_A_VALUE = 5  # configurations, on average, or else numbers are cut into ranges
 _FALSE_DEPENDENCE = 1e-3  # the chance of finding dependence among independent variables
 _MOST_FOR_TRIPLES = 15  # variables
 _SPARSEST = 10  # the most combinations of two variables per configuration that can be tested
@@ -67,7 +67,7 @@ def design_of(variables: pd.DataFrame) -> Design:
         if len(group) == 1 or joint.max() + 1 == _combinations(group):
             kept += group
         elif joint.max() < MAX_VALUES and len(group) < len(factors):
-            kept.append(_joined(group, joint))
+            kept.append(joined(group, joint))
             notes.append(f"{listed(names)} were not set independently, so they count as one.")
         else:
             raise InputError(
@@ -103,7 +103,7 @@ def _factor(name: str, column: pd.Series) -> Factor:
     texts = texts[present]
     numbers = pd.to_numeric(pd.Series(texts).str.replace(",", "."), errors="coerce").to_numpy()
     given = texts != ""
-    most = np.clip(given[codes].sum() / _FEWEST_OF_A_VALUE, 2 * _RANGES, MAX_VALUES)
+    most = np.clip(given[codes].sum() / FEWEST_OF_A_VALUE, 2 * _RANGES, MAX_VALUES)
     if given.sum() <= most or not np.isfinite(numbers[given]).all():
         return Factor(name, tuple(text or _UNSET for text in texts), codes)
     values = pd.Series(numbers[codes])
@@ -117,7 +117,7 @@ def _short(number: float) -> str:
     return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.3g}"
 
 
-def _joined(group: list[Factor], joint: NDArray) -> Factor:
+def joined(group: list[Factor], joint: NDArray) -> Factor:
     first = np.unique(joint, return_index=True)[1]
     values = (", ".join(factor.values[factor.codes[row]] for factor in group) for row in first)
     return Factor(" + ".join(factor.name for factor in group), tuple(values), joint)

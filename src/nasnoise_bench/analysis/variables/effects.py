@@ -11,6 +11,7 @@ from nasnoise_bench.analysis.inputs.runs import code_runs
 from nasnoise_bench.analysis.inputs.tidy_results import tidy
 from nasnoise_bench.analysis.variables.additive_fit import AdditiveFit, config_means
 from nasnoise_bench.analysis.variables.design import design_of
+from nasnoise_bench.analysis.variables.interaction import Interaction, strongest_interaction
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.wording import counted
 
@@ -56,6 +57,7 @@ class VariableEffects:
         mean: The mean score of the grid.
         variables: The variables, the most important first.
         interactions: The share of the variance that no variable explains by itself.
+        strongest_interaction: The two variables that interact most; None if no two clearly do.
         noise_removed: Whether the repeats showed the noise. If not, the shares are of the
             variance between single runs, and `interactions` holds the noise too.
         notes: What was left out or assumed.
@@ -65,6 +67,7 @@ class VariableEffects:
     mean: float
     variables: tuple[VariableEffect, ...]
     interactions: Estimate
+    strongest_interaction: Interaction | None
     noise_removed: bool
     notes: tuple[str, ...]
 
@@ -74,9 +77,20 @@ class VariableEffects:
     @property
     def summary(self) -> str:
         """The finding, in words."""
+        if not (pair := self.strongest_interaction):
+            return self._main_effects()
+        return (
+            f"{self._main_effects()} Of all pairs, {' and '.join(pair.names)} interact most: "
+            f"together they explain {pair.together.in_words('.0%')}."
+        )
+
+    def _main_effects(self) -> str:
         first, *others = self.variables
         if not any(variable.best for variable in self.variables):
-            return f"In these {self.configs:,} configurations, no variable has a clear effect."
+            return (
+                f"In these {self.configs:,} configurations, no variable has a clear effect by "
+                "itself."
+            )
         text = f"By itself, {first.name} explains {first.importance.in_words('.0%')} of the "
         text += "real differences" if self.noise_removed else "differences in single runs"
         text += " between configurations"
@@ -149,6 +163,7 @@ def variable_effects(
         mean=float(fit.mean),
         variables=tuple(found),
         interactions=Estimate(1 - explained.value, 1 - explained.high, 1 - explained.low),
+        strongest_interaction=strongest_interaction(design, means, fit),
         noise_removed=means.noise_is_known,
         notes=(*runs.notes, *notes, *design.notes),
     )

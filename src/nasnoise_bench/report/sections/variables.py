@@ -12,6 +12,7 @@ from nasnoise_bench.report.plots.variables import (
     effect_format,
     plot_effects,
     plot_importance,
+    plot_interaction,
 )
 from nasnoise_bench.report.sections.wording import figure
 
@@ -45,6 +46,14 @@ def effects(results: Results, label: str) -> Section:
         charts.append(
             Chart(f"effects-{number}", plot, caption, rows_size(len(variable.values), 0.27))
         )
+    if pair := found.strongest_interaction:
+        caption = (
+            f"The effects of {' and '.join(pair.names)} together, which explain "
+            f"{pair.together.in_words('.0%')} of the variance. Their own importances add up to "
+            f"{pair.apart.in_words('.0%')}."
+        )
+        plot = partial(plot_interaction, effects=found, label=label)
+        charts.append(Chart("interaction", plot, caption, rows_size(len(pair.effects), 0.3)))
     spec = effect_format(found)
     rows = [(v.name, figure(v.importance, ".1%"), *_best(v, spec)) for v in found.variables]
     listing = Listing(("Variable", "Importance", "Best value", "Its effect"), rows)
