@@ -12,6 +12,7 @@ from scipy.stats import ttest_rel
 from nasnoise_bench import InputError
 from nasnoise_bench.cli.results import config_name
 from nasnoise_bench.formats import load_results
+from nasnoise_bench.formats.importing.readers.joined import first_spellings
 from nasnoise_bench.formats.results.foreground import foreground_means
 
 
@@ -117,6 +118,28 @@ def test_files_that_name_their_models_keep_those_names(runs, rows, tmp_path):
     with pytest.raises(InputError, match="--config 'results file,config'"):
         load_results(tmp_path)
     assert len(load_results(tmp_path, config="results file,config").frame) == 24
+
+
+@pytest.mark.parametrize("spelling", ["Val Acc", "val-acc", "VAL_ACC"])
+def test_files_may_spell_a_column_differently(runs, rows, tmp_path, spelling):
+    for name, first, score in ("april", True, "val_acc"), ("march", False, spelling):
+        own = runs[(runs["seed"] == 0) == first].rename(columns={"accuracy": score})
+        write(tmp_path / f"{name}.csv", own.to_csv(index=False))
+    assert rows(load_results(tmp_path).frame) == rows(runs)
+
+
+@pytest.mark.parametrize("other", ["Val Acc", "VAL_ACC"])
+def test_spellings_that_one_file_tells_apart_are_different_columns(tmp_path, other):
+    write(tmp_path / "a.csv", f"model,seed,val_acc,{other}\nunet,0,0.1,0.7\nunet,1,0.2,0.8\n")
+    write(tmp_path / "b.csv", f"model,seed,{other}\nvit,0,0.5\nvit,1,0.6\n")
+    assert load_results(tmp_path, score=other).frame["score"].tolist() == [0.7, 0.8, 0.5, 0.6]
+    with pytest.raises(InputError, match=r"b\.csv has no column 'val_acc'"):
+        load_results(tmp_path, score="val_acc")
+
+
+def test_a_sign_in_a_column_s_name_is_no_spelling():
+    names = "shift -1", "shift 1"
+    assert first_spellings([name] for name in names) == {name: name for name in names}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from nasnoise_bench.formats.importing.limits import MAX_FILES, check_bytes, chec
 from nasnoise_bench.formats.importing.numbers import whole_numbers_or_labels, with_decimal_points
 from nasnoise_bench.formats.importing.path_labels import crossed_parts, name_of_file, path_labels
 from nasnoise_bench.formats.importing.readers import read_sheet
-from nasnoise_bench.formats.importing.readers.joined import joined
+from nasnoise_bench.formats.importing.readers.joined import first_spellings, joined
 from nasnoise_bench.formats.importing.readers.sheet import Sheet
 from nasnoise_bench.formats.importing.readers.sizes import check_sizes
 from nasnoise_bench.formats.importing.vocabulary import (
@@ -67,10 +67,11 @@ class Gathered:
 
     def check_all_have(self, names: Sequence[str]) -> None:
         """Refuses a file that lacks a column, as it would pass for a model that always failed."""
-        own = {file: {name.casefold() for name in header} for file, header in self.headers.items()}
-        wanted = [name for name in names if any(name.casefold() in found for found in own.values())]
-        for file, found in own.items():
-            if lacking := [name for name in wanted if name.casefold() not in found]:
+        spelling = first_spellings(self.headers.values())
+        wanted = {name: spelling[name] for name in names if name in spelling}
+        for file, header in self.headers.items():
+            found = {spelling[name] for name in header}
+            if lacking := [name for name, spelt in wanted.items() if spelt not in found]:
                 raise InputError(f"{file} has no column {listed(lacking)}. {_REMEDY}")
 
 
