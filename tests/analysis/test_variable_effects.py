@@ -242,3 +242,16 @@ def test_chance_rarely_names_an_interaction(rng, design):
             found = variable_effects(without_interactions(DESIGNS[design](rng)), GRID)
             named.append(found.strongest_interaction is not None)
     assert len(named) >= 55 and np.mean(named) <= 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["the grid, seeds that favour values", "half of the grid"])
+def test_the_intervals_of_a_named_interaction_cover_92_percent_or_more(rng, design):
+    found = (variable_effects(DESIGNS[design](rng), GRID) for _ in range(300))
+    pairs = [each.strongest_interaction for each in found if each.strongest_interaction]
+    assert len(pairs) > 200 and {pair.names for pair in pairs} == {("rate", "block")}
+    true = true_pair("rate", "block").to_numpy()
+    share = np.mean([pair.together.covers(np.mean(true**2) / TRUE.var(ddof=0)) for pair in pairs])
+    effects = np.mean([np.vectorize(Estimate.covers)(pair.effects, true) for pair in pairs])
+    print(f"\n{design}: together {share:.1%}, effects {effects:.1%}")
+    assert min(share, effects) >= 0.92
