@@ -222,7 +222,8 @@ def test_a_small_table_gets_what_it_can_answer_and_the_reasons(tmp_path, replica
 def test_a_study_s_two_threads_leave_the_user_s_warnings_alone(world, tmp_path, monkeypatch):
     entered, overlapped, left = (threading.Event() for _ in range(3))
 
-    # As pandas does it: each saves the filters, and the one that saved them last ends last.
+    # Both threads save and restore the warning filters, as pandas does. The search saves them
+    # while the statistic has changed them, and so restores the changed ones.
     def statistic(_):
         with warnings.catch_warnings(action="ignore"):
             entered.set()

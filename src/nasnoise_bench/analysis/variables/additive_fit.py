@@ -157,9 +157,10 @@ class AdditiveFit:
         return _share_interval(share, raw, error, floor / self.signal**2, self.signal)
 
     def gain(self, codes: NDArray, freedom: int) -> float:
-        """The variance that an effect for each code would add to the fit, less that of chance.
+        """How much more variance the fit would explain if each group had an effect of its own.
 
-        `freedom` is the number of effects that the fit does not have yet.
+        `codes` gives each configuration's group, and `freedom` is the number of parameters that
+        this would add. What as many parameters explain by chance is subtracted.
         """
         weights, unseen = self._design.weights, self._design.unseen
         totals = np.bincount(codes, weights)

@@ -1,4 +1,4 @@
-"""The two variables that depend on each other most."""
+"""The two variables that interact most."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -38,7 +38,8 @@ def strongest_interaction(
 ) -> Interaction | None:
     """None unless the pair clearly explains more together than apart.
 
-    The pair is picked from many, so its two intervals must not even overlap.
+    The best of many pairs may be best by luck, so `apart` and `together` must have intervals that
+    do not overlap.
     """
     factors, gains = design.factors, {}
     most = min(_MOST_COMBINATIONS, len(design.weights) // FEWEST_OF_A_VALUE)
@@ -46,8 +47,8 @@ def strongest_interaction(
         first, second = (factors[number] for number in pair)
         rows, columns = len(first.values), len(second.values)
         if rows * columns <= most:
-            codes = first.codes.astype(int) * columns + second.codes
-            if np.bincount(codes, minlength=rows * columns).all():
+            codes = dense(first.codes, second.codes)
+            if codes.max() + 1 == rows * columns:
                 gains[pair] = fit.gain(codes, (rows - 1) * (columns - 1))
     if not gains:
         return None
