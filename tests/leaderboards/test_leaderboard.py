@@ -293,6 +293,33 @@ def test_a_user_s_searcher_runs_anew_unless_it_is_resumed(
     assert refused.code == 2 and "is damaged" in refused.err
 
 
+def test_renamed_searchers_keep_their_runs(nasnoise, tasks, tmp_path, replayed, monkeypatch):
+    monkeypatch.setattr("nasnoise_bench.report.Chart.render", lambda *_: b"drawn")
+    file, out = tmp_path / "mine.py", tmp_path / "out"
+    file.write_text("def f(evaluator, seed, arch):\n    return arch\n")
+    command = ["leaderboard", "--task", tasks.wide.folder, "--runs", 2, "--budget", 5, "-o", out]
+    command += ["--searcher", f"{file}:f:arch=dV-uV", "--searcher", f"{file}:f:arch=dR-uR"]
+    command += ["--no-built-in", "--workers", 1]
+    assert nasnoise(*command).code == 0 and len(replayed) == 2
+
+    renamed = nasnoise(*command, "--resume", "--name", "Ours, plain", "--name", "Ours, residual")
+    assert renamed.code == 0 and len(replayed) == 2
+    answers = pd.read_parquet(out / "runs.parquet").set_index("searcher")["arch"].to_dict()
+    assert answers == {"Ours, plain": "dV-uV", "Ours, residual": "dR-uR"}
+    assert "Ours, residual" in (out / "leaderboard.tex").read_text()
+
+
+def test_two_lambdas_never_resume_each_other_s_runs(tasks, tmp_path, monkeypatch):
+    monkeypatch.setattr("nasnoise_bench.report.Chart.render", lambda *_: b"drawn")
+    searchers = {"a": lambda evaluator, seed: "dV-uV", "b": lambda evaluator, seed: "dR-uR"}
+    for resume in False, True:
+        board = nb.leaderboard(
+            searchers, tasks.wide.bench, 5, 2, output=tmp_path, built_in=False, resume=resume
+        )
+        assert board.runs["arch"].tolist()[::2] == ["dV-uV", "dR-uR"]
+    assert set(board.runs["source"]) == {"reused"}
+
+
 def test_two_files_get_their_own_settings_and_options(tasks, tmp_path):
     source = "import settings\ndef f(evaluator, seed, arch=settings.ARCH):\n    return arch\n"
     for name, arch in ("a", "dV-uV"), ("b", "dR-uR"):
@@ -422,6 +449,10 @@ def test_names_stay_text_and_stalled_runs_are_named(tasks):
         (["--searcher", "gone.py:f"], "no file gone.py"),
         (["--searcher", "gone.py"], "FILE.py:FUNCTION"),
         (["--searcher", "ls", "--searcher", "ls"], "Two searchers are called ls"),
+        (["--name", "Ours"], "a different --name for each"),
+        (["--searcher", "ls", "--searcher", "tpe", "--name", "a"], "a different --name for each"),
+        (["--searcher", "ls", "--searcher", "tpe", *["--name", "a"] * 2], "a different --name"),
+        (["--searcher", "ls", "--name", " "], "cannot name a searcher"),
         (["--searcher", "ls:3cv", "--budget", 10, "--budget", 20], "within 10 trainings"),
         (["--no-built-in"], "1 to 50 searchers"),
         (["--budget", "lots"], "not a budget"),

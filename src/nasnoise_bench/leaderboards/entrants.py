@@ -79,8 +79,8 @@ def entrants_of(specs: Specs, built_in: bool | None) -> list[Entrant]:
             raise InputError(f"{name!r} cannot name a searcher. Give one line of printable text.")
         if names.count(name) > 1:
             raise InputError(
-                f"Two searchers are called {name}. Name them in a dictionary, as in "
-                '{"first": f, "second": g}.'
+                f"Two searchers are called {name}. Name them with --name or, in Python, in a "
+                'dictionary such as {"first": f, "second": g}.'
             )
     return entrants
 

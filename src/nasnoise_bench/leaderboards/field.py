@@ -13,7 +13,7 @@ from nasnoise_bench.leaderboards.entrants import Entrant
 from nasnoise_bench.leaderboards.known_runs import ShippedRuns, recorded_answers, shipped_runs
 from nasnoise_bench.leaderboards.tasks import TABLE, TRAIN, OpenTask
 from nasnoise_bench.replicates import STANDARD_PARTITIONS
-from nasnoise_bench.search.file_searchers import check_loads, started
+from nasnoise_bench.search.file_searchers import FileSearcher, check_loads, started
 from nasnoise_bench.search.searchers import Progress
 
 RUNS, RUNS_BESIDE_SHIPPED, LIVE_RUNS = 30, 150, 6
@@ -133,7 +133,9 @@ class Field:
 
     def _owner(self, entrant: Entrant) -> str:
         origin = self.origins[entrant.name]
-        return "" if entrant.built_in else repr((entrant.name, origin.label, origin.file))
+        # Only their names tell two lambdas apart. A file's searcher keeps its runs when renamed.
+        name = None if isinstance(entrant.searcher, FileSearcher) else entrant.name
+        return "" if entrant.built_in else repr((name, origin.label, origin.file))
 
     def _add(self, name: str, task: OpenTask, rows: pd.DataFrame, source: str) -> None:
         rows = rows.drop(columns=_NOT_SHOWN, errors="ignore").astype({"seed": "uint64"})

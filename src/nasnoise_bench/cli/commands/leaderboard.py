@@ -14,6 +14,7 @@ from nasnoise_bench.cli.output import (
     progress_bar,
     warnings_as_notices,
 )
+from nasnoise_bench.errors import InputError
 
 
 def register(app: typer.Typer) -> None:
@@ -27,6 +28,14 @@ def leaderboard(
             metavar="SEARCHER",
             help="NAME[:SETUP][:KEY=VALUE,...], where NAME is a built-in one or FILE.py:FUNCTION. "
             "Repeat for several.",
+        ),
+    ] = None,
+    name: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TEXT",
+            help="What the tables and plots call a searcher. Give one for each --searcher, in the "
+            "same order.",
         ),
     ] = None,
     suite: Annotated[
@@ -94,7 +103,7 @@ def leaderboard(
 
     with progress_bar("Trainings") as bar, warnings_as_notices():
         board = leaderboards.leaderboard(
-            searcher or (),
+            _named(searcher or [], name) if name else searcher or (),
             task or None,
             budget or None,
             runs,
@@ -115,3 +124,12 @@ def leaderboard(
         print(board)
     if output:
         notice(f"Wrote {output / PAGE_FILE}, with its results, plots and tables.")
+
+
+def _named(searchers: list[str], names: list[str]) -> dict[str, str]:
+    if not len(searchers) == len(names) == len(set(names)):
+        raise InputError(
+            "The names do not match the searchers one to one. Give a different --name for each "
+            "--searcher, in the same order."
+        )
+    return dict(zip(names, searchers, strict=True))
