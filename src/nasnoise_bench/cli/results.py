@@ -155,7 +155,7 @@ class ResultsSource:
         frame = crossed.frame.dropna(subset="score")
         if frame["split"].nunique() < 2 or crossed.frame.equals(results.frame):
             return None
-        notice(f"To tell seed from split, {crossed.notes[0]}")
+        notice(f"Further runs tell seed from split. {crossed.notes[0]}")
         return crossed
 
     def _read(self, preferred: dict[str, str]) -> "Results":

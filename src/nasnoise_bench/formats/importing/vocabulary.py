@@ -106,6 +106,7 @@ _PROGRESS = _set(
     "final_epoch current_epoch epochs_completed completed_epochs epochs_trained trained_epochs "
     "epochs_run last_step steps_completed"
 )
+_SCHEDULED = _set("lr learning_rate momentum weight_decay wd")
 _CLASSES = _set("class label organ structure region roi tissue")
 _ANATOMY = _set(
     "background foreground liver spleen kidney kidneys pancreas gallbladder esophagus stomach "
@@ -288,6 +289,21 @@ def sets_a_value(text: str) -> bool:
 def names_progress(name: str) -> bool:
     """True of the epoch that a run reached, but not of the epochs that it was to run."""
     return "_".join(words(bare(name))) in _PROGRESS and not is_declared_setting(name)
+
+
+def names_a_length(name: str) -> bool:
+    """True of the epochs that a run was to last, which a sweep may vary."""
+    return words(name) in (("epochs",), ("steps",))
+
+
+def may_follow_a_schedule(name: str) -> bool:
+    """True of what a log may give anew at each step, such as a decaying learning rate."""
+    return kind_of(name) is Kind.UNKNOWN or "_".join(words(name)) in _SCHEDULED
+
+
+def kind_of_attribute(name: str) -> Kind | None:
+    """The kind of a tag that the user gave to a run, or None if the column is no such tag."""
+    return _plain_kind(words(bare(name))) if _ATTRIBUTE_PREFIX.match(name) else None
 
 
 def names_a_run(name: str) -> bool:

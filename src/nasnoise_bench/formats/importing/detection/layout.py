@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from nasnoise_bench.errors import InputError
-from nasnoise_bench.formats.importing.case_means import numbered
 from nasnoise_bench.formats.importing.choices import Choices
 from nasnoise_bench.formats.importing.column_names import find_columns
 from nasnoise_bench.formats.importing.detection.cases import (
@@ -15,6 +14,11 @@ from nasnoise_bench.formats.importing.detection.cases import (
     find_class,
     holds_names,
     is_row_number,
+)
+from nasnoise_bench.formats.importing.detection.curves import (
+    at_one_step,
+    each_row_is_a_run,
+    holds_curves,
 )
 from nasnoise_bench.formats.importing.detection.logs import rows_of_other_measures
 from nasnoise_bench.formats.importing.detection.roles import (
@@ -26,7 +30,6 @@ from nasnoise_bench.formats.importing.detection.roles import (
 from nasnoise_bench.formats.importing.detection.scores import Scores, find_scores
 from nasnoise_bench.formats.importing.detection.settings import Settings, find_settings
 from nasnoise_bench.formats.importing.detection.wide import Beside
-from nasnoise_bench.formats.importing.numbers import are_numbers
 from nasnoise_bench.formats.importing.vocabulary import (
     Kind,
     kind_of,
@@ -81,6 +84,9 @@ def detect_layout(frame: pd.DataFrame, choices: Choices) -> Layout:
     spoken_for = {*taken, *scores.columns, *scores.other_measures}
     names = [name for name in columns if name not in spoken_for]
     roles = detect_roles(frame, names, chosen, scores.roles)
+    is_asked_for = "step" in chosen or isinstance(chosen_fidelity(choices)[1], float)
+    if "step" in roles and not is_asked_for and each_row_is_a_run(frame, roles["step"]):
+        del roles["step"]
     if has_cases:
         names = [name for name in names if not is_row_number(frame[name])]
         titles = config or [name for name in names if kind_of(name) in (Kind.CONFIG, Kind.SETTING)]
@@ -91,8 +97,7 @@ def detect_layout(frame: pd.DataFrame, choices: Choices) -> Layout:
     if not has_cases and (found := _class_role(frame, names, settings.naming, roles, scores)):
         roles |= found
         settings = _settings(frame, names, config, roles, scores)
-    is_asked_for = "step" in chosen or isinstance(chosen_fidelity(choices)[1], float)
-    if "step" in roles and not is_asked_for and not _holds_curves(frame, roles, settings):
+    if "step" in roles and not is_asked_for and not holds_curves(frame, roles, settings):
         del roles["step"]
         settings = _settings(frame, names, config, roles, scores)
     if "config" in scores.roles:
@@ -151,7 +156,7 @@ def _settings(
     # Keep only the commonest step, case and class, so that each run has one row.
     if "step" in roles:
         titles = config or [name for name in names if kind_of(name) in (Kind.CONFIG, Kind.SETTING)]
-        frame = _at_one_step(frame, roles["step"], [*titles, *keys])
+        frame = at_one_step(frame, roles["step"], titles, keys)
     for role in ("case", "subject", "class"):
         if role in roles and frame[roles[role]].notna().any():
             column = frame[roles[role]]
@@ -159,38 +164,6 @@ def _settings(
     free = [name for name in names if name not in roles.values()]
     seeded = bool({"seed", "init_seed", "split"} & {*roles, *scores.roles})
     return find_settings(frame, free, config, keys, seeded=seeded)
-
-
-def _at_one_step(frame: pd.DataFrame, step: str, run: list[str]) -> pd.DataFrame:
-    """The rows of the commonest step, and one row of each run that has no step."""
-    has_step = are_numbers(frame[step])
-    kept = frame[step].isin(frame[step][has_step].value_counts().index[:1]).to_numpy(dtype=bool)
-    if has_step.all():
-        return frame[kept]
-    runs = pd.Index(numbered(frame, run))
-    return frame[kept | ~(runs.isin(runs[has_step]) | runs.duplicated())]
-
-
-def _holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool:
-    """Whether the step column traces curves, and does not just say where each run stopped."""
-    run = [*settings.naming, *(name for role, name in roles.items() if role != "step")]
-    run += [settings.run] if settings.run else []
-    frame = frame[are_numbers(frame[roles["step"]])]
-    steps = frame[roles["step"]]
-    counts = steps.value_counts()
-    if "seed" not in roles and not settings.run:
-        # Nothing marks a run, but curves have the most rows at their start, or as many throughout.
-        at_start = counts.iloc[pd.to_numeric(counts.index, errors="coerce").argsort()[0]]
-        # A resumed log has a few of its steps twice.
-        gaps = np.diff(np.sort(pd.to_numeric(counts.index, errors="coerce")))
-        is_resumed = len(gaps) > 3 and np.ptp(gaps) == 0 and counts.iloc[0] <= 2 * counts.min()
-        if max(at_start, counts.median()) <= 0.75 * counts.iloc[0] and not is_resumed:
-            return False
-        if not run:
-            return True
-    at_commonest = frame[steps == counts.index[0]]
-    runs = len(frame.drop_duplicates(run))
-    return runs < len(frame) and len(at_commonest.drop_duplicates(run)) > 0.75 * runs
 
 
 def _is_shared_by_configs(frame: pd.DataFrame, name: str, naming: list[str]) -> bool:

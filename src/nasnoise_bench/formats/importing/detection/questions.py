@@ -13,7 +13,7 @@ from nasnoise_bench.formats.importing.case_means import numbered
 from nasnoise_bench.formats.importing.choices import Choices
 from nasnoise_bench.formats.importing.detection.cases import distinct, holds_ids, is_row_number
 from nasnoise_bench.formats.importing.detection.layout import Layout
-from nasnoise_bench.formats.importing.detection.trackers import WANDB
+from nasnoise_bench.formats.importing.detection.step_questions import ask_what_steps_are
 from nasnoise_bench.formats.importing.numbers import is_number, numbers
 from nasnoise_bench.formats.importing.readers.sheet import Sheet
 from nasnoise_bench.formats.importing.vocabulary import UNNAMED, Kind, kind_of, words
@@ -45,6 +45,8 @@ def ask_what_is_open(
     used = {*layout.settings.naming, *layout.roles.values(), *layout.scores.columns}
     unused = [name for name in frame if name not in {*used, *layout.scores.other_measures}]
     _ask_for_scores(layout, choices)
+    if program is None:
+        _ask_if_blanks_mean_as_above(frame, layout)
     for name in filter(None, [*detected, layout.roles.get("split")]):
         _ask_for_one_measure(frame[name])
     # The cases of one test set may come from several sites.
@@ -58,8 +60,7 @@ def ask_what_is_open(
         _ask_if_files_are_replicates(frame, layout)
     if choices.repeated is None:
         _ask_what_repeats_are(frame, layout, unused, program)
-    if "step" not in layout.roles and choices.fidelity is None:
-        _ask_if_runs_finished(frame, layout, unused, program)
+    ask_what_steps_are(frame, layout, choices, unused, program)
 
 
 def _ask_for_scores(layout: Layout, choices: Choices) -> None:
@@ -273,29 +274,23 @@ def _is_crossed(frame: pd.DataFrame, name: str, others: list[str]) -> bool:
     return min(groups, values) > 1 and pairs > max(0.6 * groups * values, 1.2 * values)
 
 
-def _ask_if_runs_finished(
-    frame: pd.DataFrame, layout: Layout, unused: list[str], program: str | None
-) -> None:
-    """Refuses runs that ended early, since a tracker keeps the last score of a crashed run."""
-    if Kind.STATUS in map(kind_of, frame):
-        return
-    names = sorted(filter(vocabulary.names_progress, unused), key=lambda n: "epoch" not in words(n))
-    timed = [name for name in unused if words(name)[-1:] == ("runtime",) and program == WANDB]
-    if not (names or timed):
-        return
-    name, naming = [*names, *timed][0], layout.settings.naming
-    frame = frame[~is_blank(frame[next(iter(layout.scores.columns))])]
-    ends = pd.to_numeric(labels(frame[name]).astype(object), errors="coerce")
-    longest = ends.groupby(numbered(frame, naming)).transform("max")
-    early = (ends < longest / 4) & (program is not None)
-    if names and (ends == ends.max()).mean() > 0.5:  # most runs keep to one schedule
-        early = ends < ends.max()
-    if early.any():
-        remedy = "export them with their state"
-        if names:
-            remedy = f"give --fidelity {listed([f'{name}={ends.max():.15g}'])}"
-        raise InputError(
-            f"Runs such as that of row {frame.index[np.argmax(early)]} end at {listed([name])} "
-            f"{ends[early].iloc[0]:g}, and others at {ends.max():g}. If they crashed, {remedy}. If "
-            "their scores count, give --fidelity last."
-        )
+def _ask_if_blanks_mean_as_above(frame: pd.DataFrame, layout: Layout) -> None:
+    """Refuses a column that gives each value only once, above the further rows that it stands for.
+
+    A setting that does not apply to some runs is blank too, but not under each of its values.
+    """
+    naming = layout.settings.naming
+    keys = [name for role, name in layout.roles.items() if role != "step"]
+    for name in [*naming, *keys]:
+        blank = is_blank(frame[name])
+        is_sparse_log = "step" in layout.roles and vocabulary.may_follow_a_schedule(name)
+        if blank[0] or blank[1:][~blank[:-1]].sum() <= 2 / 3 * np.sum(~blank) or is_sparse_log:
+            continue
+        others = [other for other in naming if other != name]
+        below = frame[[*others, name]].assign(**{name: frame[name].mask(blank).ffill()})[blank]
+        if distinct(below, [*others, name]) > distinct(below, others):
+            raise InputError(
+                f"{listed([name])} is blank under its values, first in row {below.index[0]}. If a "
+                "blank means the value above it, fill that in. If it means that there is no "
+                "value, write a word such as none."
+            )

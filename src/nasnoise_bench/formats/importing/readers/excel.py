@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import warnings
 import zipfile
 from contextlib import closing
@@ -9,6 +10,7 @@ from typing import Any
 
 import openpyxl
 import pandas as pd
+from openpyxl.utils import range_boundaries
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.formats.importing.choices import Choices, Remarks
@@ -18,6 +20,8 @@ from nasnoise_bench.formats.importing.readers.grid import HEAD_ROWS, table_in
 from nasnoise_bench.formats.importing.readers.sheet import Sheet
 from nasnoise_bench.formats.results.fields import TEXT, text_of
 from nasnoise_bench.wording import listed
+
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 def read(data: bytes, choices: Choices, remarks: Remarks) -> Sheet:
@@ -32,6 +36,7 @@ def read(data: bytes, choices: Choices, remarks: Remarks) -> Sheet:
             if len(book.worksheets) > 1:
                 remarks.notes.append(f"Read the sheet {listed([sheet.title])}.")
             rows = _rows(sheet)
+            _fill_merged_cells(sheet, rows)
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, EOFError):
@@ -71,6 +76,25 @@ def _rows(sheet: Any, limit: int | None = None) -> list[list[str]]:
         check_shape(len(rows), width)
         check_bytes(size := size + sum(map(len, row)))  # one stored text may fill every field
     return [row + [""] * (width - len(row)) for row in rows]
+
+
+def _fill_merged_cells(sheet: Any, rows: list[list[str]]) -> None:
+    """Gives a cell's text to each row that the cell spans. Merged titles stay as they are."""
+    header = next((n for n, row in enumerate(rows, start=1) if sum(map(bool, row)) > 1), len(rows))
+    # openpyxl lists merged cells only if it holds the whole workbook in memory.
+    with sheet._get_source() as xml:
+        spans = [range_boundaries(span.decode()) for span in _MERGED.findall(xml.read())]
+    fields = size = 0
+    for left, top, _, bottom in spans:
+        if header < top <= len(rows) and left <= len(rows[0]):
+            text, spanned = rows[top - 1][left - 1], rows[top:bottom]
+            fields, size = fields + len(spanned), size + len(text) * len(spanned)
+            if fields > len(rows) * len(rows[0]):
+                raise ValueError("merged cells overlap")
+            check_bytes(size)
+            # An empty row inside the span is no result.
+            for row in filter(any, spanned):
+                row[left - 1] = text
 
 
 def _text(field: Any) -> str:

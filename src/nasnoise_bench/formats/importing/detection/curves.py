@@ -1,0 +1,100 @@
+"""Whether a column of steps traces learning curves, or says how long each run was."""
+
+import numpy as np
+import pandas as pd
+
+from nasnoise_bench.formats.importing.case_means import numbered
+from nasnoise_bench.formats.importing.detection import wandb
+from nasnoise_bench.formats.importing.detection.roles import Roles
+from nasnoise_bench.formats.importing.detection.settings import Settings
+from nasnoise_bench.formats.importing.numbers import are_numbers
+from nasnoise_bench.formats.importing.vocabulary import (
+    Kind,
+    kind_of,
+    may_follow_a_schedule,
+    names_a_length,
+    names_a_run,
+    names_progress,
+)
+
+_MOSTLY = 0.75
+
+
+def step_values(column: pd.Series) -> np.ndarray:
+    """The steps as numbers, with NaN for a blank or a word."""
+    codes, texts = pd.factorize(column, use_na_sentinel=False)
+    return pd.to_numeric(pd.Series(texts.tolist()), errors="coerce").to_numpy(dtype=float)[codes]
+
+
+def rows_per_step(frame: pd.DataFrame, step: str, run: list[str]) -> pd.DataFrame:
+    """The number of `rows` that each `run` has at each `step`, sorted by run and step."""
+    cells = pd.DataFrame({"run": numbered(frame, run), "step": step_values(frame[step])})
+    return cells.groupby(["run", "step"]).size().rename("rows").reset_index()
+
+
+def are_evenly_spaced(cells: pd.DataFrame) -> bool:
+    """Whether the steps of `rows_per_step` advance as in a log, and not as runs' ends would."""
+    gaps = cells.groupby("run")["step"].diff()
+    changes = gaps.groupby(cells["run"]).diff().dropna()
+    if 2 * len(changes) < cells["run"].nunique():  # Two steps are too few to show a rhythm.
+        return bool((gaps.dropna() == 1).mean() > _MOSTLY)
+    return bool(np.isclose(changes, 0).mean() > _MOSTLY)
+
+
+def each_row_is_a_run(frame: pd.DataFrame, step: str) -> bool:
+    """Whether every row has a run's name of its own, so that no two rows are of one curve.
+
+    A budget stays a fidelity even then, since successive halving may train anew for each.
+    """
+    if not (names_progress(step) or names_a_length(step)):
+        return False
+    names = [name for name in frame if kind_of(name) is Kind.ID and names_a_run(name)]
+    if wandb.RUN in frame and (wandb.is_run_table(frame) or Kind.STATUS in map(kind_of, frame)):
+        names.append(wandb.RUN)
+    return any(frame[name].is_unique for name in names)
+
+
+def at_one_step(frame: pd.DataFrame, step: str, titles: list[str], keys: list[str]) -> pd.DataFrame:
+    """The rows of the commonest step, and one row of each run that lacks it.
+
+    Runs with different batch sizes, for example, may have no step in common.
+    """
+    has_step = are_numbers(frame[step])
+    kept = frame[step].isin(frame[step][has_step].value_counts().index[:1]).to_numpy(dtype=bool)
+    fixed = [name for name in titles if not may_follow_a_schedule(name)]
+    kept = kept | _first_rows_of_other_runs(frame, fixed, kept)
+    if not has_step.all():
+        kept |= _first_rows_of_other_runs(frame, [*titles, *keys], has_step | kept)
+    return frame[kept]
+
+
+def _first_rows_of_other_runs(frame: pd.DataFrame, run: list[str], seen: np.ndarray) -> np.ndarray:
+    runs = pd.Index(numbered(frame, run))
+    return ~(runs.isin(runs[seen]) | runs.duplicated())
+
+
+def holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool:
+    """Whether the step column traces curves, and does not just say where each run stopped."""
+    run = [*settings.naming, *(name for role, name in roles.items() if role != "step")]
+    run += [settings.run] if settings.run else []
+    frame = frame[are_numbers(frame[roles["step"]])]
+    steps = frame[roles["step"]]
+    counts = steps.value_counts()
+    if "seed" not in roles and not settings.run:
+        # Nothing marks a run, but curves have the most rows at their start, or as many throughout.
+        at_start = counts.iloc[pd.to_numeric(counts.index, errors="coerce").argsort()[0]]
+        # A resumed log has a few of its steps twice.
+        gaps = np.diff(np.sort(pd.to_numeric(counts.index, errors="coerce")))
+        is_resumed = len(gaps) > 3 and np.ptp(gaps) == 0 and counts.iloc[0] <= 2 * counts.min()
+        if max(at_start, counts.median()) <= _MOSTLY * counts.iloc[0] and not is_resumed:
+            return False
+        if not run:
+            return True
+    at_commonest = frame[steps == counts.index[0]]
+    runs = len(frame.drop_duplicates(run))
+    if runs == len(frame):
+        return False
+    if len(at_commonest.drop_duplicates(run)) > _MOSTLY * runs:
+        return True
+    cells = rows_per_step(frame, roles["step"], run)
+    return len(cells) >= 3 * runs and are_evenly_spaced(cells)
