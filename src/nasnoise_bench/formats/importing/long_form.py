@@ -210,7 +210,7 @@ def _placed(
         if (scored := blank & ~failed).any():
             raise InputError(
                 f"Row {frame.index[np.argmax(scored)]} has a score but nothing in "
-                f"{listed([name])}. Fill in every row (unmerge merged fields), or delete the row."
+                f"{listed([name])}. Fill in every row, or delete the row."
             )
         unplaced |= blank & (name not in optional)
     if naming:

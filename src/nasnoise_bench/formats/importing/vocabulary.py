@@ -175,6 +175,8 @@ def _plain_kind(parts: tuple[str, ...]) -> Kind:
         return Kind.ID
     if parts[-1] == "seed":
         return Kind.SEED
+    if parts[-2:] == ("batch", "size"):
+        return Kind.SETTING
     if (_SUMMARIES.intersection(parts) and _is_summary_of_scores(parts)) or (
         _BOOKKEEPING.intersection(parts) and not _SCORES.intersection(parts)
     ):
@@ -303,7 +305,13 @@ def may_follow_a_schedule(name: str) -> bool:
 
 def kind_of_attribute(name: str) -> Kind | None:
     """The kind of a tag that the user gave to a run, or None if the column is no such tag."""
-    return _plain_kind(words(bare(name))) if _ATTRIBUTE_PREFIX.match(name) else None
+    if not _ATTRIBUTE_PREFIX.match(name):
+        return None
+    parts = words(bare(name))
+    if {"mlflow", "best", "final", "last"} & {*parts[:1]} and parts[-1] != "name":
+        return Kind.OTHER
+    # A tag "lr" may hold the rate at which the run ended.
+    return Kind.UNKNOWN if "_".join(parts) in _SCHEDULED else _plain_kind(parts)
 
 
 def names_a_run(name: str) -> bool:

@@ -26,18 +26,22 @@ def step_values(column: pd.Series) -> np.ndarray:
     return pd.to_numeric(pd.Series(texts.tolist()), errors="coerce").to_numpy(dtype=float)[codes]
 
 
-def rows_per_step(frame: pd.DataFrame, step: str, run: list[str]) -> pd.DataFrame:
-    """The number of `rows` that each `run` has at each `step`, sorted by run and step."""
+def steps_as_in_a_log(frame: pd.DataFrame, step: str, run: list[str]) -> bool:
+    """Whether the rows that agree in `run` advance in even steps, and seldom grow in number.
+
+    The epochs at which separate runs stopped are uneven, and thinnest at their start.
+    """
     cells = pd.DataFrame({"run": numbered(frame, run), "step": step_values(frame[step])})
-    return cells.groupby(["run", "step"]).size().rename("rows").reset_index()
-
-
-def are_evenly_spaced(cells: pd.DataFrame) -> bool:
-    """Whether the steps of `rows_per_step` advance as in a log, and not as runs' ends would."""
-    gaps = cells.groupby("run")["step"].diff()
-    changes = gaps.groupby(cells["run"]).diff().dropna()
-    if 2 * len(changes) < cells["run"].nunique():  # Two steps are too few to show a rhythm.
-        return bool((gaps.dropna() == 1).mean() > _MOSTLY)
+    cells = cells.groupby(["run", "step"]).size().rename("rows").reset_index()
+    by_run = cells.groupby("run")
+    if (by_run["rows"].median() <= by_run["rows"].first()).mean() <= _MOSTLY:
+        return False
+    gaps = by_run["step"].diff()
+    # A run's last evaluation may come early.
+    is_last = (by_run.cumcount(ascending=False) == 0) & (by_run.cumcount() > 2)
+    changes = gaps.groupby(cells["run"]).diff()[~is_last].dropna()
+    if 2 * len(changes) < by_run.ngroups:  # Two steps are too few to show a rhythm.
+        return bool((gaps == 1).sum() > _MOSTLY * by_run.ngroups)
     return bool(np.isclose(changes, 0).mean() > _MOSTLY)
 
 
@@ -87,14 +91,12 @@ def holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool:
         gaps = np.diff(np.sort(pd.to_numeric(counts.index, errors="coerce")))
         is_resumed = len(gaps) > 3 and np.ptp(gaps) == 0 and counts.iloc[0] <= 2 * counts.min()
         if max(at_start, counts.median()) <= _MOSTLY * counts.iloc[0] and not is_resumed:
-            return False
+            return steps_as_in_a_log(frame, roles["step"], run)
         if not run:
             return True
     at_commonest = frame[steps == counts.index[0]]
     runs = len(frame.drop_duplicates(run))
     if runs == len(frame):
         return False
-    if len(at_commonest.drop_duplicates(run)) > _MOSTLY * runs:
-        return True
-    cells = rows_per_step(frame, roles["step"], run)
-    return len(cells) >= 3 * runs and are_evenly_spaced(cells)
+    is_shared = len(at_commonest.drop_duplicates(run)) > _MOSTLY * runs
+    return is_shared or steps_as_in_a_log(frame, roles["step"], run)

@@ -60,6 +60,8 @@ def ask_what_is_open(
         _ask_if_files_are_replicates(frame, layout)
     if choices.repeated is None:
         _ask_what_repeats_are(frame, layout, unused, program)
+    if choices.repeated is None and not choices.config and layout.asides.any():
+        _ask_if_runs_began_alike(sheet.frame, layout, unused)
     ask_what_steps_are(frame, layout, choices, unused, program)
 
 
@@ -267,6 +269,22 @@ def _ask_what_repeats_are(
         )
 
 
+def _ask_if_runs_began_alike(frame: pd.DataFrame, layout: Layout, unused: list[str]) -> None:
+    """Refuses repeats that differ in a setting which a log gives only on rows without a score."""
+    naming = layout.settings.naming
+    keys = [layout.roles[role] for role in ("seed", "split") if role in layout.roles]
+    for name in unused:
+        if not keys or not (kind_of(name) is Kind.SETTING or name.startswith("lr-")):
+            continue
+        firsts = frame[layout.asides & ~is_blank(frame[name])].drop_duplicates([*naming, *keys])
+        if distinct(firsts, [*naming, name]) > max(distinct(firsts, naming), 1):
+            raise InputError(
+                f"Runs that would count as repeats begin with different values of "
+                f"{listed([name])}. Add a column that gives each run's setting on all its rows, "
+                "or give --repeated runs if they are repeats."
+            )
+
+
 def _is_crossed(frame: pd.DataFrame, name: str, others: list[str]) -> bool:
     """Whether most values of a column come with most combinations of the others."""
     groups, values = distinct(frame, others), frame[name].nunique()
@@ -281,10 +299,17 @@ def _ask_if_blanks_mean_as_above(frame: pd.DataFrame, layout: Layout) -> None:
     """
     naming = layout.settings.naming
     keys = [name for role, name in layout.roles.items() if role != "step"]
-    for name in [*naming, *keys]:
+    sparse = [name for name in [*naming, *keys] if is_blank(frame[name]).any()]
+    if sparse:  # A row without a score may be a line of notes.
+        frame = frame[~np.all([is_blank(frame[name]) for name in layout.scores.columns], axis=0)]
+    for name in sparse:
         blank = is_blank(frame[name])
         is_sparse_log = "step" in layout.roles and vocabulary.may_follow_a_schedule(name)
-        if blank[0] or blank[1:][~blank[:-1]].sum() <= 2 / 3 * np.sum(~blank) or is_sparse_log:
+        heads_blanks = 2 * blank[1:][~blank[:-1]].sum() >= np.sum(~blank)
+        if blank[:1].all() or is_sparse_log or not heads_blanks:
+            continue
+        values = numbered(frame, [name])
+        if ((values[1:] == values[:-1]) & ~blank[1:]).any():
             continue
         others = [other for other in naming if other != name]
         below = frame[[*others, name]].assign(**{name: frame[name].mask(blank).ffill()})[blank]

@@ -16,7 +16,6 @@ from nasnoise_bench.formats.importing.vocabulary import (
     kind_of,
     kind_of_attribute,
     names_a_label,
-    names_a_length,
 )
 from nasnoise_bench.formats.results.fields import is_blank, is_numeric
 
@@ -83,15 +82,17 @@ def find_settings(
         [name for name in names if kinds[name] is kind and columns.distinct([name]) > 1]
         for kind in _ELIGIBLE
     )
+    wide = seeded and not keys
+    guessed = not chosen and not wide and not (seeded and columns.recur(keys))
     tags = {n: kind for n in names if (kind := kind_of_attribute(n)) and columns.recur([n])}
     passed_over = [name for name in tags if tags[name] is Kind.UNKNOWN]
     if declared := [name for name in names if is_declared_setting(name) and name not in titles]:
         known = [n for n in declared if n in known and (not names_a_label(n) or columns.recur([n]))]
         passed_over, unknown = [*passed_over, *(n for n in unknown if columns.recur([n]))], []
     for name, kind in tags.items():
-        if kind in (Kind.CONFIG, Kind.SETTING) and _completes(columns, titles + known, [name]):
+        is_named = kind in (Kind.CONFIG, Kind.SETTING)
+        if guessed and is_named and _completes(columns, titles + known, [name]):
             known.append(name)
-    wide = seeded and not keys
 
     if chosen:
         naming = chosen
@@ -101,7 +102,7 @@ def find_settings(
         recurring_ids = [name for name in ids if columns.recur([name])]
         naming = _that_complete(columns, keys, titles, known, recurring_ids, unknown)
         if not columns.identify_rows(keys + naming):
-            # A name such as "memory" or "budget" can also be a setting's.
+            # A name such as "memory" or "epochs" can also be a setting's.
             unlikely = [name for name in names if kinds[name] in (Kind.OTHER, Kind.FIDELITY)]
             wider = _that_complete(columns, keys, naming, [], [], unlikely)
             naming = wider if columns.recur(wider) else naming
@@ -125,7 +126,6 @@ def find_settings(
     elif count == len(frame):  # with one row each, any measurement would pass for a setting
         described = [name for name in described if name in known or columns.recur([name])]
     runs = (n for n in ids if n not in naming and columns.identify_rows([*naming, *keys, n]))
-    guessed = not chosen and not wide and not (seeded and columns.recur(keys))
     doubtful = [name for name in unknown if guessed and name not in described]
     doubtful += [name for name in passed_over if guessed and _completes(columns, naming, [name])]
     return Settings(naming, described, None if seeded else next(runs, None), doubtful)
@@ -134,8 +134,6 @@ def find_settings(
 def _kind(column: pd.Series) -> Kind:
     """The kind of a column. A "loss" that holds words, such as "focal", may be a setting."""
     kind = kind_of(str(column.name))
-    if names_a_length(str(column.name)) and 2 * column.nunique() <= len(column):
-        return Kind.UNKNOWN
     if kind is Kind.SCORE and not is_numeric(column):
         return kind if column.str.match(r"[-+−.,]*\d").any() else Kind.UNKNOWN
     return kind

@@ -9,10 +9,9 @@ from nasnoise_bench.formats.importing.case_means import numbered
 from nasnoise_bench.formats.importing.choices import Choices
 from nasnoise_bench.formats.importing.detection.cases import distinct
 from nasnoise_bench.formats.importing.detection.curves import (
-    are_evenly_spaced,
     each_row_is_a_run,
-    rows_per_step,
     step_values,
+    steps_as_in_a_log,
 )
 from nasnoise_bench.formats.importing.detection.layout import Layout
 from nasnoise_bench.formats.importing.detection.trackers import WANDB
@@ -26,14 +25,18 @@ _FEW_LENGTHS = 5  # A sweep seldom tries more numbers of epochs than this.
 def ask_what_steps_are(
     frame: pd.DataFrame, layout: Layout, choices: Choices, unused: list[str], program: str | None
 ) -> None:
-    if not choices.config:
-        _ask_for_fixed_settings(frame, layout)
-    if choices.fidelity is not None:
-        return
-    if "step" not in layout.roles:
+    naming, step = layout.settings.naming, layout.roles.get("step")
+    if step is None and choices.fidelity is None:
         _ask_if_runs_finished(frame, layout, unused, program)
-    elif not choices.config:
-        _ask_if_steps_are_lengths(frame, layout, unused)
+    if choices.config:
+        return
+    _ask_for_fixed_settings(frame, layout)
+    if counter := next(filter(vocabulary.names_progress, naming), None):
+        raise _curve_or_settings(counter, naming)
+    if choices.fidelity is None and step:
+        _ask_if_curves_join_runs(frame, layout, unused)
+    elif step is None and choices.repeated is None:
+        _ask_if_lengths_were_set(frame, layout, unused)
 
 
 def _ask_for_fixed_settings(frame: pd.DataFrame, layout: Layout) -> None:
@@ -41,35 +44,39 @@ def _ask_for_fixed_settings(frame: pd.DataFrame, layout: Layout) -> None:
     naming = layout.settings.naming
     counters = [name for name in frame if kind_of(name) is Kind.FIDELITY]
     step = layout.roles.get("step") or next(filter(vocabulary.names_progress, counters), None)
-    if step is None or each_row_is_a_run(frame, step):
-        return
-    keys = [name for name in layout.roles.values() if name != step]
     changing = [name for name in naming if vocabulary.may_follow_a_schedule(name)]
+    if step is None or not changing or each_row_is_a_run(frame, step):
+        return
     steps = pd.Series(step_values(frame[step]))
 
     def starts(run: list[str]) -> pd.Series:
         return steps.groupby(numbered(frame, run)).transform("min")
 
-    fixed = [name for name in [*naming, *keys] if name not in {*changing, step}]
-    late = [name for name in changing if (starts([*fixed, name]) > starts(fixed)).any()]
-    if not late:
-        return
-    cells = rows_per_step(frame, step, fixed)
-    # A further run that starts late adds rows, whereas a new value only replaces an earlier one.
-    if are_evenly_spaced(cells) and not (cells.groupby("run")["rows"].diff() > 0).any():
+    fixed = [name for name in [*naming, *layout.roles.values()] if name not in {*changing, step}]
+    start = starts(fixed)
+    late = next((name for name in changing if (starts([*fixed, name]) > start).any()), None)
+    if late and steps_as_in_a_log(frame, step, fixed):
         raise InputError(
-            f"{listed(late[:1])} seems to change with {listed([step])} during a run. Name the "
+            f"{listed([late])} seems to change with {listed([step])} during a run. Name the "
             "columns that stay fixed in a run with --config. If the runs began with different "
             "values, first add a column that holds each run's initial value."
         )
 
 
-def _ask_if_steps_are_lengths(frame: pd.DataFrame, layout: Layout, unused: list[str]) -> None:
-    """Refuses to join rows into curves if they may be trainings of different lengths."""
+def _ask_if_curves_join_runs(frame: pd.DataFrame, layout: Layout, unused: list[str]) -> None:
+    """Refuses to join rows into curves if they may be separate trainings."""
     step, naming = layout.roles["step"], layout.settings.naming
+    run = [*naming, *(name for name in layout.roles.values() if name != step)]
+    settings = [name for name in unused if kind_of(name) is Kind.SETTING]
+    if len(frame) == distinct(frame, [*run, step]) and any(
+        _jumps_about(frame, name, step, run) for name in settings
+    ):
+        raise _curve_or_settings(step, [*naming, *settings])
     values = np.unique(step_values(frame[step].drop_duplicates()))
-    gaps, are_few = np.diff(values[np.isfinite(values)]), len(values) <= _FEW_LENGTHS
-    if (gaps == (1 if are_few else gaps[0])).all():
+    gaps = np.diff(values[np.isfinite(values)])
+    if vocabulary.names_a_length(step) and len(values) <= _FEW_LENGTHS and (gaps != 1).any():
+        raise _curve_or_settings(step, [*naming, step])
+    if len(gaps) > 1 and not np.ptp(gaps):
         return
     # A column with one value at each step is a schedule, or the setting that decides the length.
     tied = [
@@ -79,16 +86,48 @@ def _ask_if_steps_are_lengths(frame: pd.DataFrame, layout: Layout, unused: list[
         and 1 < frame[name].nunique() <= len(frame) / 2
         and distinct(frame, [step, name]) == distinct(frame, [step])
     ]
-    if tied and not are_few:
-        run = [*naming, *(name for name in layout.roles.values() if name != step)]
-        tied = [] if are_evenly_spaced(rows_per_step(frame, step, run)) else tied
-    if tied or (are_few and vocabulary.names_a_length(step)):
-        whole = ",".join([*naming, *(tied or [step])])
-        raise InputError(
-            f"Rows that differ in {listed([step, *tied], 3)} may be one training or several. Give "
-            f"--fidelity {listed([step])} if they are points on one curve, or --config "
-            f"{listed([whole], 1, 400)} if they are different settings."
-        )
+    if tied and not steps_as_in_a_log(frame, step, run):
+        raise _curve_or_settings(step, [*naming, *tied])
+
+
+def _jumps_about(frame: pd.DataFrame, name: str, step: str, run: list[str]) -> bool:
+    """Whether a column rises and falls as the trials of a search do, and as no schedule does."""
+    order = np.argsort(step_values(frame[step]), kind="stable")
+    runs = numbered(frame, run)[order]
+    moves = pd.Series(step_values(frame[name])[order]).groupby(runs).diff()
+    turns = (moves * moves.groupby(runs).shift()).dropna()
+    return bool((turns < 0).sum() > max(len(turns) / 3, runs.max() + 1))
+
+
+def _ask_if_lengths_were_set(frame: pd.DataFrame, layout: Layout, unused: list[str]) -> None:
+    """Refuses repeats whose lengths differ, which a sweep or early stopping may have set."""
+    naming, keys = layout.settings.naming, list(layout.roles.values())
+    # A sweep over lengths would have run each shared seed or split once for each length.
+    if keys and distinct(frame, keys) < len(frame):
+        return
+    for name in unused:
+        if kind_of(name) is not Kind.FIDELITY:
+            continue
+        count, configs = frame[name].nunique(), distinct(frame, naming)
+        sizes = np.bincount(numbered(frame, [*naming, name]))
+        if len(sizes) == configs or count > len(frame) / 2:
+            continue
+        is_grid = len(sizes) == count * configs and not np.ptp(sizes)
+        if is_grid or (vocabulary.names_a_length(name) and count <= _FEW_LENGTHS):
+            raise InputError(
+                f"Rows that would count as repeats differ in {listed([name])}. Give --config "
+                f"{listed([','.join([*naming, name])], 1, 400)} if it is a setting, --fidelity "
+                f"{listed([name])} if the rows are points on curves, or --repeated runs if it only "
+                "says where each run stopped."
+            )
+
+
+def _curve_or_settings(step: str, settings: list[str]) -> InputError:
+    return InputError(
+        f"Rows that differ in {listed([step])} may be one training or several. Give --fidelity "
+        f"{listed([step])} if they are points on one curve, or --config "
+        f"{listed([','.join(settings)], 1, 400)} if they are different settings."
+    )
 
 
 def _ask_if_runs_finished(

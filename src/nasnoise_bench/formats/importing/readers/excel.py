@@ -79,21 +79,24 @@ def _rows(sheet: Any, limit: int | None = None) -> list[list[str]]:
 
 
 def _fill_merged_cells(sheet: Any, rows: list[list[str]]) -> None:
-    """Gives a cell's text to each row that the cell spans. Merged titles stay as they are."""
-    header = next((n for n, row in enumerate(rows, start=1) if sum(map(bool, row)) > 1), len(rows))
+    """Gives a cell's text to each row of results that the cell spans."""
     # openpyxl lists merged cells only if it holds the whole workbook in memory.
     with sheet._get_source() as xml:
         spans = [range_boundaries(span.decode()) for span in _MERGED.findall(xml.read())]
+    if not spans:
+        return
+    # A second line of notes has nothing in the columns of numbers.
+    numeric = [any(map(is_number, column)) for column in zip(*rows[:HEAD_ROWS], strict=True)]
+    is_result = [any(itertools.compress(row, numeric)) for row in rows]
     fields = size = 0
     for left, top, _, bottom in spans:
-        if header < top <= len(rows) and left <= len(rows[0]):
+        if 0 < top <= len(rows) and left <= len(numeric):
             text, spanned = rows[top - 1][left - 1], rows[top:bottom]
             fields, size = fields + len(spanned), size + len(text) * len(spanned)
-            if fields > len(rows) * len(rows[0]):
+            if fields > len(rows) * len(numeric):
                 raise ValueError("merged cells overlap")
             check_bytes(size)
-            # An empty row inside the span is no result.
-            for row in filter(any, spanned):
+            for row in itertools.compress(spanned, is_result[top:bottom]):
                 row[left - 1] = text
 
 
