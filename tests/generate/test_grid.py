@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -29,6 +30,17 @@ def test_rows_at_the_profile_s_own_values_are_those_of_a_plain_table(gridded, fi
     own = [row for row in results(gridded.folder) if row["arch"].endswith(OWN)]
     plain = results(finished.folder)
     assert [{key: row[key] for key in plain[0]} | {"arch": row["network"]} for row in own] == plain
+
+
+def test_a_plan_without_the_table_s_grid_is_refused(gridded, scans, nasnoise, tmp_path):
+    plan = tmp_path / "plan.toml"
+    plan.write_text('space = "core"\n[[part]]\nname = "more"\narchs = ["dV-uV"]\npartitions = 0\n')
+    before = sorted(gridded.folder.rglob("*"))
+    refused = nasnoise("generate", gridded.folder, "--data", scans, "--plan", plan)
+    assert refused.code == 2 and "Give the plan the table's [grid]" in refused.err
+    with pytest.raises(nb.InputError, match="learning_rate"):
+        gridded.append([SimpleNamespace(arch="dV-uV")])
+    assert sorted(gridded.folder.rglob("*")) == before
 
 
 def test_each_hyperparameter_changes_what_it_should(gridded):

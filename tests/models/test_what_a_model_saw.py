@@ -62,7 +62,7 @@ def test_a_test_folder_is_left_out_and_no_name_is_saved(draw_picture, one_epoch,
     assert asked.case_count == 4
 
 
-@pytest.mark.parametrize("by_file", [False, True])
+@pytest.mark.parametrize("by_file", [None, "P{}", "{}a"], ids=["names", "file", "first scans"])
 def test_no_case_of_a_tables_test_subject_trains(draw_picture, one_epoch, tmp_path, by_file):
     scans, people = tmp_path / "scans", None
     name = "{}{}" if by_file else "sub-{}_{}"
@@ -71,7 +71,9 @@ def test_no_case_of_a_tables_test_subject_trains(draw_picture, one_epoch, tmp_pa
             write_pictures(scans, draw_picture, [10 * visit + person], name.format(person, letter))
     if by_file:
         people = tmp_path / "people.csv"
-        rows = (f"{person}{letter},P{person}\n" for person in range(6) for letter in "ab")
+        rows = (
+            f"{person}{letter},{by_file.format(person)}\n" for person in range(6) for letter in "ab"
+        )
         people.write_text("case,subject\n" + "".join(rows))
     choices = Choices(profile=one_epoch(), test_cases=1, cases=5, subjects=people)
     create_table_from_scans(tmp_path / "table", scans, choices)
@@ -84,6 +86,12 @@ def test_no_case_of_a_tables_test_subject_trains(draw_picture, one_epoch, tmp_pa
     assert trained("printed") == ("01234" if by_file else "0011223344")
     assert trained("told", subjects=people) == "0011223344"
     assert trained("asked", with_test_cases=True) == "001122334455"
+
+    info = tmp_path / "table/table.json"
+    stored = json.loads(info.read_text())
+    del stored["dataset"]["subjects_given"]  # as in a table of version 0.2.0
+    info.write_text(json.dumps(stored))
+    assert trained("earlier") == "01234"
 
 
 def in_units(scans, folder, change):

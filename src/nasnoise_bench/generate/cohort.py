@@ -51,7 +51,14 @@ def find_table(source: str | Path | Table) -> Table | None:
 
 def space_of(table: Table | None, choices: Choices) -> Space:
     named = get_space(choices.space or (table.info.space if table else DEFAULT_SPACE))
-    return named.with_grid(choices.grid or (table.info.grid if table else {}))
+    if table and table.info.grid and choices.grid == {}:
+        raise InputError(
+            f"{table.folder} varies {', '.join(table.info.grid)}, and the plan does not. Give the "
+            "plan the table's [grid], or use a new folder."
+        )
+    return named.with_grid(
+        table.info.grid if table and choices.grid is None else choices.grid or {}
+    )
 
 
 def create_table_from_scans(
@@ -194,6 +201,7 @@ def _match(
         dataset.licence,
         len(dataset.modalities),
         dataset.labelling.choice.text,
+        dataset.subjects_given,
     )
     rows = choices.rows or (table.info.rows if table else RowDetail())
     info = TableInfo(space, RECIPE_VERSION, profile.to_dict(), described, grid=grid, rows=rows)

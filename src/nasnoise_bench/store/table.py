@@ -175,10 +175,12 @@ class Table:
         return [target.shards().write(to_arrow(new))]
 
     def _check_names(self, archs: set[str]) -> None:
-        """Refuse a hyperparameter that the table lacks, since a shard has no column for it."""
+        """Refuse other hyperparameters than the table's, since a shard has a column for each."""
         space = self.info.configurations
         for arch in archs:
-            if stored_configuration(arch).values and (name := space.read(arch).name) != arch:
+            values = stored_configuration(arch).values
+            is_configured = values or (space.grid and arch not in self.baselines())
+            if is_configured and (name := space.read(arch).name) != arch:
                 raise InputError(f"A row cannot be named {arch}. Spell it {name}.")
 
     def add_sample(self, sample: str, archs: Iterable[str]) -> None:
