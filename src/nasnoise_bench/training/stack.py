@@ -19,6 +19,7 @@ from nasnoise_bench.training.result import TrainingResult
 from nasnoise_bench.training.schedule import OPTIMISER_KEYS, Schedule
 from nasnoise_bench.training.stacked_module import initial_statistics, stacked_logits, stacked_loss
 from nasnoise_bench.training.stopwatch import Stopwatch
+from nasnoise_bench.training.torch_engine import start_up
 from nasnoise_bench.training.train import graph_for, result_of
 
 Sent = tuple[Tensor, Tensor]  # the images and labels of some steps, on the device
@@ -195,6 +196,7 @@ def train_stack(
         raise ValueError(
             f"The schedules of a stack may differ only in {', '.join(OPTIMISER_KEYS)}."
         )
+    start_up(device)
     stopwatch = Stopwatch(partial(cuda.clock, device))
     graph = graph_for(arch, schedule, members[0].scored[0])
     seeds = [member.init_seed for member in members]

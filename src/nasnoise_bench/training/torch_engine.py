@@ -1,6 +1,7 @@
 """The reference engine: plain eager PyTorch."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 import torch
@@ -12,6 +13,14 @@ from nasnoise_bench.training.schedule import Schedule
 from nasnoise_bench.training.torch_module import segmentation_loss
 
 _PREDICTION_BATCH = 32
+
+
+@cache
+def start_up(device: str) -> None:
+    """PyTorch loads much at its first step, which must not count in the first row's time."""
+    weight = torch.zeros(1, device=device, requires_grad=True)
+    weight.sum().backward()
+    torch.optim.SGD([weight], foreach=True).step()
 
 
 class TorchNetwork:

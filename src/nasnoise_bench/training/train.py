@@ -82,6 +82,10 @@ def train(
     device: str = "cpu",
 ) -> TrainingResult:
     engine = resolve_engine(engine, device, schedule)
+    if engine.startswith("torch"):
+        from nasnoise_bench.training.torch_engine import start_up
+
+        start_up(device)
     stopwatch = Stopwatch(time.thread_time if engine.startswith("native") else time.perf_counter)
     stream = stopwatch.excluding(stream)
     graph = graph_for(arch, schedule, validation)

@@ -14,7 +14,7 @@ from nasnoise_bench.training.loop import fit
 from nasnoise_bench.training.result import TrainingResult
 from nasnoise_bench.training.schedule import Schedule
 from nasnoise_bench.training.stopwatch import Stopwatch
-from nasnoise_bench.training.torch_engine import TorchNetwork
+from nasnoise_bench.training.torch_engine import TorchNetwork, start_up
 from nasnoise_bench.training.train import result_of
 
 
@@ -27,6 +27,7 @@ def train_baseline(
     device: str = "cpu",
 ) -> TrainingResult:
     """`init_seed` seeds PyTorch, and so dropout as well as the initial weights."""
+    start_up(device)
     with torch.random.fork_rng([0] if device == "cuda" else []):
         stopwatch = Stopwatch(time.perf_counter)
         network, flops = build_baseline(baseline, schedule, scored[0], init_seed, device)
