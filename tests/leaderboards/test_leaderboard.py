@@ -345,6 +345,21 @@ def test_a_stopped_leaderboard_keeps_its_runs(tasks, tmp_path, replayed):
     assert replayed == [("last_only", 5), ("broken", 5)]
 
 
+def test_a_resume_after_a_stop_mixes_no_runs_of_earlier_code(tasks, tmp_path, monkeypatch):
+    monkeypatch.setattr("nasnoise_bench.report.Chart.render", lambda *_: b"drawn")
+
+    def board(first, second, resume=False):
+        searchers = {"a": lambda *_: first(), "b": lambda *_: second()}
+        return nb.leaderboard(
+            searchers, tasks.wide.bench, 5, 2, output=tmp_path, built_in=False, resume=resume
+        )
+
+    board(lambda: "dV-uV", lambda: "dV-uV")
+    with pytest.raises(nb.InputError, match="ZeroDivisionError"):
+        board(lambda: "dR-uR", lambda: 1 / 0)
+    assert set(board(lambda: "dR-uR", lambda: "dR-uR", resume=True).runs["arch"]) == {"dR-uR"}
+
+
 def test_a_failed_write_keeps_the_earlier_leaderboard(board, tmp_path, monkeypatch):
     monkeypatch.setattr("nasnoise_bench.report.Chart.render", lambda *_: b"drawn")
     board.save(tmp_path)

@@ -33,6 +33,24 @@ def write(file, text):
     return file
 
 
+MEMO = """
+import random
+KNOWN, ASKED, RNG = {"given": 1}, [], random.Random(0)
+
+def search(evaluator, seed, memo={}, *, seen=set()):
+    assert KNOWN == {"given": 1} and not (ASKED or memo or seen)
+    memo[seed] = KNOWN[seed] = evaluator.train(evaluator.sample(RNG.randrange(1000)))
+    ASKED.append(seed)
+    seen.add(seed)
+"""
+
+
+def test_no_run_inherits_a_memo_or_repeats_a_global_generator_s_draws(tmp_path):
+    file = write(tmp_path / "mine.py", MEMO)
+    runs = nb.replay(TABLE, f"{file}:search", budget=5, runs=3, workers=1)
+    assert len({run.arch for run in runs}) == 3
+
+
 def test_each_file_gets_its_own_modules_and_not_the_caller_s(tmp_path, monkeypatch):
     source = "def f(evaluator, seed):\n    import settings\n    return settings.ARCH\n"
     archs = {"a": "dV-uV", "b": "dR-uR"}

@@ -12,7 +12,8 @@ import pytest
 import nasnoise_bench as nb
 from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.formats import load_results, save_results
-from nasnoise_bench.search import Run, optimize, trajectory_frame, write_runs
+from nasnoise_bench.report.search_folders import read_searches
+from nasnoise_bench.search import Run, answer_frame, optimize, trajectory_frame, write_runs
 from nasnoise_bench.search.output import read_search
 
 ARCH = "dV-nR-nX-uE"
@@ -93,6 +94,53 @@ def test_a_returned_configuration_is_the_answer(bench):
     assert nb.replay(bench, later, budget=5, runs=1)[0].arch == "dV-nV-nV-uV"
 
 
+def test_an_answer_beside_its_score_or_as_floats_is_not_lost(bench):
+    point, config = bench.space.point(ARCH), dict(bench.query(ARCH).config)
+    beside = (point, 0.8), [ARCH, [0.7, 0.8]], {"best": config, "score": 1}, config | {"score": 1}
+    for value in *beside, np.array(point, float):
+        assert nb.replay(bench, returning(value), budget=5, runs=1)[0].arch == ARCH
+    with pytest.raises(nb.InputError, match="mine failed"):
+        nb.replay(bench, returning([99] * len(point)), budget=5, runs=1)
+
+
+def test_the_seed_fixes_the_global_generators_and_leaves_the_caller_s(bench):
+    def mine(evaluator, seed):
+        evaluator.train(evaluator.sample(np.random.randint(1000) + random.randrange(1000)))
+
+    answers = []
+    for own in 1, 2:
+        random.seed(own)
+        np.random.seed(own)
+        answers.append([run.arch for run in nb.replay(bench, mine, budget=5, runs=4)])
+        assert random.random() == random.Random(own).random()
+        assert np.random.rand() == np.random.RandomState(own).rand()
+    assert answers[0] == answers[1] and len(set(answers[0])) > 1
+
+
+def test_another_process_gets_no_free_trainings(bench, monkeypatch):
+    def forked(evaluator, seed):
+        with monkeypatch.context() as child:
+            child.setattr("os.getpid", lambda: -1)
+            evaluator.train(ARCH)
+
+    with pytest.raises(nb.InputError, match="would not be paid for"):
+        nb.replay(bench, forked, budget=5, runs=1)
+
+
+def test_two_searchers_of_one_name_are_not_pooled(bench, tmp_path):
+    first, second = (nb.replay(bench, returning(a), budget=5, runs=2) for a in (ARCH, "dV-uV"))
+    write_runs(first, tmp_path / "first")
+    write_runs(second, tmp_path / "second")
+    write_runs(first + second, tmp_path / "both")
+    with pytest.raises(nb.InputError, match="Two searches called mine"):
+        answer_frame(first + second)
+    for names in ["first", "second"], ["both"]:
+        with pytest.raises(nb.InputError, match="Two searches called mine"):
+            read_searches([tmp_path / name for name in names])
+    more = nb.replay(bench, returning("dV-uV"), budget=5, runs=2, seed=1)
+    assert len(answer_frame(first + more)) == 4
+
+
 def test_options_reach_a_function_and_are_checked(bench):
     def picks(evaluator, seed, index, *, offset=0):
         return [0] * 5 + [index + offset]
@@ -115,7 +163,8 @@ def test_what_is_no_configuration_leaves_the_answer_as_it_was(bench):
 
     assert nb.replay(bench, overspends, budget=5, runs=1)[0].arch == ARCH
     expected = nb.replay(bench, wander, budget=5, runs=1)[0].arch
-    for value in 0.8, "done", [], [0.8] * 6, (ARCH, 0.8), [[0] * 6] * 6, np.eye(6), np.array(1), {}:
+    logs = [], [0.8] * 6, [ARCH, "dV-uV"], [[0] * 6] * 6, np.eye(6), {}, {"trials": 5}
+    for value in 0.8, "done", (0.8, 5), np.array(1), *logs:
         assert nb.replay(bench, returning(value), budget=5, runs=1)[0].arch == expected
 
 

@@ -3,6 +3,7 @@
 A searcher's function gets only the `Evaluator`, which shows no hidden replicate.
 """
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -98,6 +99,7 @@ class Watch:
     def __init__(self, poll: Poll) -> None:
         self.poll, self.stalled = poll, False
         self._repeats, self._allowed, self._next_poll = 0.0, MOST_REPEATS, 0.0
+        self._process = os.getpid()
 
     def paid(self) -> None:
         self._repeats = 0
@@ -114,6 +116,11 @@ class Watch:
 
     def ask(self) -> None:
         """A request counts as a repeat until it is paid for."""
+        if os.getpid() != self._process:
+            raise InputError(
+                "Another process has only a copy of the evaluator, so its trainings would not be "
+                "paid for. Call the evaluator in the searcher's own process, or in its threads."
+            )
         self._repeats += 1
         if self._repeats > self._allowed:
             self.idle(0)

@@ -87,9 +87,11 @@ class Field:
         # A broken file is refused before any long run. The first entrant's file loads next anyway.
         for entrant in [e for e in self.entrants if lacking[e.name]][1:]:
             check_loads(entrant.searcher)
+        # A later resume must not mix new runs with those of earlier code, of any searcher.
+        outdated = [] if resume else list(filter(None, map(self._owner, self.entrants)))
         for entrant in self.entrants:
             left_out: set[str | None] = set()  # the `basis` of each task that it failed on
-            owner, is_first = self._owner(entrant), True
+            owner = self._owner(entrant)
             on_tables = all(turn.task.basis != TRAIN for turn in lacking[entrant.name])
             with started(entrant.searcher, min(workers, self.runs) if on_tables else 1) as searcher:
                 for turn in lacking[entrant.name]:
@@ -104,11 +106,9 @@ class Field:
                         cause = f"{entrant.name} is left out, for {turn.task.name}: {error}"
                         self.notes.append(cause)
                     if turn.task.basis not in {*left_out, TRAIN}:
-                        # A later resume must not mix these runs with those of earlier code.
-                        if is_first and owner and not resume:
-                            store.forget(owner)
+                        while owner and outdated:
+                            store.forget(outdated.pop())
                         store.put(turn.step, turn.rows, owner)
-                        is_first = False
                     spent += turn.step.trainings
                     report()
             for turn in turns[entrant.name]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.replicates import FOLDS
-from nasnoise_bench.search.answers import SCORES, part_columns, searcher_name
+from nasnoise_bench.search.answers import SCORES, check_names_differ, part_columns, searcher_name
 from nasnoise_bench.search.output import LABELS, NO_TABLE, StoredSearch, read_search
 
 _POINTS = 10
@@ -36,6 +36,7 @@ def read_searches(folders: Sequence[str | Path], *, partitioned: bool = True) ->
     stored = [read_search(folder) for folder in folders]
     table = _common_table(folders, stored)
     found = _distinct(stored)
+    check_names_differ(run for run, _ in found)
     limits = np.unique([run["budget"] for run, _ in found])
     first = min((rows["trainings"].min() for _, rows in found if len(rows)), default=limits[0])
     steps = np.geomspace(min(max(5 * first, 1), limits[0]), limits[-1], _POINTS).round()

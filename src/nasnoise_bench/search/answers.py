@@ -1,8 +1,9 @@
 """What runs would have answered at smaller budgets, as rows for `analysis.compare_searchers`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from nasnoise_bench.errors import InputError
 from nasnoise_bench.replicates import FOLDS, parse_budgets
 from nasnoise_bench.search.run import Run, listed_runs
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SCORES = ("search_score", "independent_score", "test_score")
+_SAME_RUN = ("algorithm", "setup", "replicate", "seed", "budget", "content_hash")
 
 
 def answer_frame(
@@ -30,12 +32,27 @@ def answer_frame(
     import pandas as pd
 
     runs, parts = listed_runs(runs), part_columns()
+    check_names_differ(vars(run) | {"algorithm": run.label} for run in runs)
     chosen = None if budgets is None else parse_budgets(budgets)
     labels = ["searcher", "algorithm", "setup", "seed", "run", "replicate", "landscape", "budget"]
     columns = [*labels, "arch", "evaluations", "independent_source", *SCORES, *parts]
     rows = [row for run in runs for row in _rows(run, [run.budget] if chosen is None else chosen)]
     frame = pd.DataFrame([dict(zip(columns, row, strict=False)) for row in rows], columns=columns)
     return frame.astype(dict.fromkeys([*SCORES, *parts], float))
+
+
+def check_names_differ(runs: Iterable[Mapping[str, Any]]) -> None:
+    """Refuses to pool two searchers of one name, which show by ending the same run differently."""
+    ends: dict[tuple, tuple] = {}
+    for run in runs:
+        number, end = run.get("given_run", run["run"]), (run["arch"], run["evaluations"])
+        # Runs that were summed up one by one all have the number 0.
+        if number and ends.setdefault((number, *map(run.get, _SAME_RUN)), end) != end:
+            raise InputError(
+                f"Two searches called {run['algorithm']} ended run {number} of seed {run['seed']} "
+                "differently, so they may be different searchers. Give each function its own name "
+                "or options. If they are one searcher, give each search its own seed."
+            )
 
 
 def part_columns() -> list[str]:

@@ -11,6 +11,7 @@ from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.evaluator.evaluator import ledger_of
 from nasnoise_bench.evaluator.ledger import Poll
 from nasnoise_bench.search.options import Options, Range, fitting_signature, within_ranges
+from nasnoise_bench.search.returned import answer_in
 
 SearchFunction = Callable[..., object]  # It takes an evaluator, a seed and any options.
 
@@ -94,15 +95,5 @@ def _run_function(
     with ledger_of(evaluator).watching(poll):
         seed = generator.next() >> 33  # Every library takes 31 bits as a seed.
         returned = function(evaluator, seed, **options)
-    if returned is not None:
-        _recommend_if_configuration(evaluator, getattr(returned, "arch", returned))
-
-
-def _recommend_if_configuration(evaluator: Evaluator, returned: object) -> None:
-    """A searcher's function may return its answer, or something else such as a log."""
-    try:
-        name = evaluator.name(returned)
-    except InputError:
-        return
-    if name is not None:
-        evaluator.recommend(name)
+    if returned is not None and (answer := answer_in(returned, evaluator)) is not None:
+        evaluator.recommend(answer)

@@ -4,6 +4,7 @@ import inspect
 import sys
 import traceback
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -11,12 +12,15 @@ from types import ModuleType
 import nasnoise_bench
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.paths import user_path
+from nasnoise_bench.search.fresh_state import Reset, resetter, run_afresh
 from nasnoise_bench.search.searcher import Searcher, SearchFunction, of_function
 
 _OUR_FOLDER = Path(nasnoise_bench.__file__).parent
 
 
-def user_searcher(function: SearchFunction, name: str | None = None) -> Searcher:
+def user_searcher(
+    function: SearchFunction, name: str | None = None, reset: Reset | None = None
+) -> Searcher:
     named = getattr(function, "func", function)  # A partial has no name of its own.
     name = name or getattr(named, "__name__", type(named).__name__)
     if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
@@ -29,8 +33,9 @@ def user_searcher(function: SearchFunction, name: str | None = None) -> Searcher
         ) from None
     except ValueError:
         pass  # Compiled functions may have no signature.
-    searcher = of_function(function, name, single_trainings=True, reads_budget=True)
-    return replace(searcher, built_in=False, repeatable=False)
+    run = partial(run_afresh, function, reset)
+    searcher = of_function(run, name, single_trainings=True, reads_budget=True)
+    return replace(searcher, function=function, built_in=False, repeatable=False)
 
 
 def locate_function(text: str) -> tuple[Path, str]:
@@ -62,7 +67,7 @@ def load_searcher(text: str) -> Searcher:
             if inspect.isfunction(value) and value.__module__ == module.__name__
         ]
         raise InputError(f"{file} has no function {name}. It has: {', '.join(own) or 'none'}.")
-    return user_searcher(names[name], name)
+    return user_searcher(names[name], name, resetter(names))
 
 
 def _module_name(file: Path) -> str:
