@@ -59,7 +59,9 @@ def test_a_step_that_follows_from_the_batch_size(step, names, dropped, sweep, re
 @pytest.mark.parametrize("names", RUN_NAMES)
 @pytest.mark.parametrize("title", ["epochs", "steps"])
 def test_named_runs_of_several_lengths(title, names, sweep, read, is_whole):
-    assert is_whole(read(sweep.rename(columns={"batch_size": title}).assign(**names)))
+    frame = sweep.rename(columns={"batch_size": title}).assign(**names)
+    assert is_whole(read(frame))
+    assert is_whole(read(frame.assign(worker=frame.index % 5)))
 
 
 @pytest.mark.parametrize("title", ["epochs", "epoch"])
@@ -79,6 +81,18 @@ def test_checkpoints_with_names_of_their_own_are_no_runs(dropped, sweep, read, i
     with pytest.raises(InputError, match="--fidelity 'epoch'"):
         read(frame)
     assert is_whole(read(frame, fidelity="epoch"))
+
+
+def test_a_grid_of_lengths_may_lack_a_run(sweep, read):
+    frame = sweep.assign(**RUN_NAMES[0], epochs=10 + 10 * sweep["seed"])[1:]
+    with pytest.raises(InputError, match="--config 'lr,epochs'"):
+        read(frame.drop(columns=["seed", "batch_size"]))
+
+
+def test_a_cyclic_rate_is_no_search(sweep, read):
+    sweep = sweep[sweep["lr"] == 0.01]
+    cyclic = log(sweep, range(12), epoch=lambda _, e: e, lr=lambda _, e: 1 + abs(e % 4 - 2))
+    assert groups(read(cyclic).frame, "config", "score") == groups(sweep, "batch_size", "val_acc")
 
 
 def test_the_trials_of_a_search_are_no_curve(read):
@@ -179,7 +193,15 @@ def trials(sweep, title):
     return pd.DataFrame(columns | {title: models, "state": "COMPLETE"})
 
 
-@pytest.mark.parametrize("seeds", [{}, {"seed": range(24)}, {"seed": [*range(6)] * 4}])
+@pytest.mark.parametrize(
+    "seeds",
+    [
+        {},
+        {"seed": range(24)},
+        {"seed": [*range(6)] * 4},
+        {"seed": [*range(6)] * 2 + [*range(6, 12)] * 2},
+    ],
+)
 @pytest.mark.parametrize("title", ["user_attrs_model", "tags.optimizer"])
 def test_a_tag_that_names_a_setting(title, seeds, sweep, read, is_whole):
     assert is_whole(read(trials(sweep, title).assign(**seeds)))

@@ -89,7 +89,7 @@ def test_no_case_of_a_tables_test_subject_trains(draw_picture, one_epoch, tmp_pa
 
     info = tmp_path / "table/table.json"
     stored = json.loads(info.read_text())
-    del stored["dataset"]["subjects_given"]  # as in a table of version 0.2.0
+    del stored["dataset"]["subjects_from_file"]  # as in a table of version 0.2.0
     info.write_text(json.dumps(stored))
     assert trained("earlier") == "01234"
 

@@ -35,11 +35,16 @@ def write(file, text):
 
 MEMO = """
 import random
-KNOWN, ASKED, RNG = {"given": 1}, [], random.Random(0)
+from sys import modules
+KNOWN, ASKED, RNG, READY = {"given": 1, "memo": {}}, [], random.Random(0), False
 
 def search(evaluator, seed, memo={}, *, seen=set()):
-    assert KNOWN == {"given": 1} and not (ASKED or memo or seen)
-    memo[seed] = KNOWN[seed] = evaluator.train(evaluator.sample(RNG.randrange(1000)))
+    global READY
+    assert KNOWN == {"given": 1, "memo": {}} and not (ASKED or READY or memo or seen)
+    assert ("late" in modules) == (RNG.getstate() != random.Random(0).getstate())
+    READY, modules["late"] = True, random
+    training = evaluator.train(evaluator.sample(RNG.randrange(1000)))
+    memo[seed] = KNOWN["given"] = KNOWN["memo"][seed] = training
     ASKED.append(seed)
     seen.add(seed)
 """

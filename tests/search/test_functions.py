@@ -95,12 +95,32 @@ def test_a_returned_configuration_is_the_answer(bench):
 
 
 def test_an_answer_beside_its_score_or_as_floats_is_not_lost(bench):
-    point, config = bench.space.point(ARCH), dict(bench.query(ARCH).config)
-    beside = (point, 0.8), [ARCH, [0.7, 0.8]], {"best": config, "score": 1}, config | {"score": 1}
-    for value in *beside, np.array(point, float):
-        assert nb.replay(bench, returning(value), budget=5, runs=1)[0].arch == ARCH
-    with pytest.raises(nb.InputError, match="mine failed"):
-        nb.replay(bench, returning([99] * len(point)), budget=5, runs=1)
+    point, config = bench.space.point("dI-uI"), dict(bench.query("dI-uI").config)
+
+    def answer(value, recommended=None):
+        def mine(evaluator, seed):
+            evaluator.train("dI-uI")
+            evaluator.train("dR-nR-uR-nR")
+            if recommended:
+                evaluator.recommend(recommended)
+            return value
+
+        return nb.replay(bench, mine, budget=5, runs=1)[0].arch
+
+    pairs = (point, 0.8), ["dI-uI", [32, 16, 8, 4, 2, 1]], {"name": "dI-uI", "config": config}
+    indices = dict(zip(config, point, strict=True))
+    for value in *pairs, config | {"score": 1}, indices, np.array(point, float):
+        assert (answer(value), answer(value, ARCH)) == ("dI-uI", ARCH)
+    for log in {"start": "dI-uI"}, ("dV-uV", 0.8), dict.fromkeys(config, 0.3), [99] * len(point):
+        assert answer(log) == "dR-nR-uR-nR"
+
+
+def test_a_noisy_objective_keeps_its_noise():
+    def noisy(point):
+        return np.random.rand()
+
+    runs = [optimize(Evaluator.of_function(noisy, [3, 3], 2), wander) for _ in range(2)]
+    assert runs[0].search_score != runs[1].search_score
 
 
 def test_the_seed_fixes_the_global_generators_and_leaves_the_caller_s(bench):

@@ -136,6 +136,7 @@ class Evaluator:
             for watch in self._watches:
                 watch.idle()
             self._native.recommend(key)
+            self._ledger.has_recommended = True
 
     def name(self, arch: Point) -> str | None:
         """The name that all forms of a configuration share. It is free.

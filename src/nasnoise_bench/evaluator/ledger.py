@@ -33,7 +33,7 @@ class Ledger:
         self.landscape, self.budget = landscape, budget
         self.lock = threading.RLock()
         self.watches: list[Watch] = []
-        self.stalled = False
+        self.stalled = self.has_recommended = False
         fill_in = (
             partial(_unlocked, self.lock, landscape) if landscape.trains else landscape.fill_in
         )

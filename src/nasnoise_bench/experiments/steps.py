@@ -1,7 +1,7 @@
 """The runs of one searcher on one table at one budget. Each such step is stored when it ends."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -90,9 +90,10 @@ class StepStore:
             content = rows.to_parquet(compression="zstd", index=False)
             store_bytes(self._folder / f"{_stem(step, owner)}-{_digest(content)}.parquet", content)
 
-    def forget(self, owner: str) -> None:
-        for file in self._files(f"{_digest(owner.encode(errors='replace'))}-*-*.parquet"):
-            file.unlink()
+    def forget(self, owners: Iterable[str]) -> None:
+        for owner in owners:
+            for file in self._files(f"{_digest(owner.encode(errors='replace'))}-*-*.parquet"):
+                file.unlink()
 
     def _files(self, pattern: str) -> list[Path]:
         return sorted(self._folder.glob(pattern)) if self._folder else []

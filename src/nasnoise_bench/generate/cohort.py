@@ -10,7 +10,7 @@ from nasnoise_bench.data.preparing import audit
 from nasnoise_bench.data.preparing.fitting import prepare_fitted
 from nasnoise_bench.data.preparing.prepared import PreparedDataset, prepare
 from nasnoise_bench.data.presets import how_to_get
-from nasnoise_bench.data.reading.dataset import Dataset, open_dataset, select_cases
+from nasnoise_bench.data.reading.dataset import DISTINCT, Dataset, open_dataset, select_cases
 from nasnoise_bench.errors import InputError, Notify, warn
 from nasnoise_bench.generate.planning.choices import Choices
 from nasnoise_bench.generate.running.row_maker import RowMaker
@@ -51,14 +51,12 @@ def find_table(source: str | Path | Table) -> Table | None:
 
 def space_of(table: Table | None, choices: Choices) -> Space:
     named = get_space(choices.space or (table.info.space if table else DEFAULT_SPACE))
-    if table and table.info.grid and choices.grid == {}:
+    if table and table.info.grid and choices.grid == {}:  # None would leave it to the table.
         raise InputError(
             f"{table.folder} varies {', '.join(table.info.grid)}, and the plan does not. Give the "
             "plan the table's [grid], or use a new folder."
         )
-    return named.with_grid(
-        table.info.grid if table and choices.grid is None else choices.grid or {}
-    )
+    return named.with_grid(choices.grid or (table.info.grid if table else {}))
 
 
 def create_table_from_scans(
@@ -201,7 +199,7 @@ def _match(
         dataset.licence,
         len(dataset.modalities),
         dataset.labelling.choice.text,
-        dataset.subjects_given,
+        choices.subjects is not None and str(choices.subjects) != DISTINCT,
     )
     rows = choices.rows or (table.info.rows if table else RowDetail())
     info = TableInfo(space, RECIPE_VERSION, profile.to_dict(), described, grid=grid, rows=rows)

@@ -106,8 +106,9 @@ class Field:
                         cause = f"{entrant.name} is left out, for {turn.task.name}: {error}"
                         self.notes.append(cause)
                     if turn.task.basis not in {*left_out, TRAIN}:
-                        while owner and outdated:
-                            store.forget(outdated.pop())
+                        if owner and outdated:
+                            store.forget(outdated)
+                            outdated = []
                         store.put(turn.step, turn.rows, owner)
                     spent += turn.step.trainings
                     report()

@@ -167,11 +167,11 @@ def _without_test_subjects(dataset: Dataset, table: Table | None, notify: Notify
     if table and tested and not dataset.subjects_given:
         known = table.info.cases_by_id
         # If a file gave the table its subjects, names cannot tell whose the other cases are.
-        was_given = table.info.dataset.subjects_given
-        if was_given is None:  # An earlier table does not say, and its names may hide a file.
+        from_file = table.info.dataset.subjects_from_file
+        if from_file is None:  # An earlier table does not say, so a file is assumed.
             renamed = any(known[c.id].subject != c.subject for c in dataset.cases if c.id in known)
-            was_given = renamed or dataset.preset is None
-        if was_given:
+            from_file = renamed or dataset.preset is None
+        if from_file:
             if unknown := [case for case in kept if case.id not in known]:
                 notify(
                     f"The training leaves out {counted(len(unknown), 'case')} that {table.name} "

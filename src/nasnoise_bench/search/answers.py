@@ -46,7 +46,7 @@ def check_names_differ(runs: Iterable[Mapping[str, Any]]) -> None:
     ends: dict[tuple, tuple] = {}
     for run in runs:
         number, end = run.get("given_run", run["run"]), (run["arch"], run["evaluations"])
-        # Runs that were summed up one by one all have the number 0.
+        # `Run.of` and `optimize` give every run the number 0, so that number shows nothing.
         if number and ends.setdefault((number, *map(run.get, _SAME_RUN)), end) != end:
             raise InputError(
                 f"Two searches called {run['algorithm']} ended run {number} of seed {run['seed']} "

@@ -67,7 +67,7 @@ def load_searcher(text: str) -> Searcher:
             if inspect.isfunction(value) and value.__module__ == module.__name__
         ]
         raise InputError(f"{file} has no function {name}. It has: {', '.join(own) or 'none'}.")
-    return user_searcher(names[name], name, resetter(names))
+    return user_searcher(names[name], name, resetter(module))
 
 
 def _module_name(file: Path) -> str:

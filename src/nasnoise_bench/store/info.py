@@ -63,7 +63,7 @@ class DatasetInfo:
         modalities: The number of images of a case. It is None in the tables of version 0.1.0.
         labels: What the values in the masks mean, as `--labels` gave it. It is empty by default,
             and None in the tables from before that option.
-        subjects_given: Whether `--subjects` said whose the cases are. None in earlier tables.
+        subjects_from_file: Whether a file said whose the cases are. None in earlier tables.
     """
 
     name: str
@@ -74,7 +74,7 @@ class DatasetInfo:
     licence: str | None = None
     modalities: int | None = None
     labels: str | None = None
-    subjects_given: bool | None = None
+    subjects_from_file: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -265,7 +265,7 @@ def _parse(document: dict[str, Any]) -> TableInfo:
             licence=dataset["licence"],
             modalities=dataset.get("modalities"),
             labels=dataset.get("labels"),
-            subjects_given=dataset.get("subjects_given"),
+            subjects_from_file=dataset.get("subjects_from_file"),
         ),
     )
 

@@ -175,7 +175,7 @@ def _plain_kind(parts: tuple[str, ...]) -> Kind:
         return Kind.ID
     if parts[-1] == "seed":
         return Kind.SEED
-    if parts[-2:] == ("batch", "size"):
+    if parts[-2:] == ("batch", "size") and not _SUMMARIES.intersection(parts):
         return Kind.SETTING
     if (_SUMMARIES.intersection(parts) and _is_summary_of_scores(parts)) or (
         _BOOKKEEPING.intersection(parts) and not _SCORES.intersection(parts)

@@ -16,6 +16,7 @@ from nasnoise_bench.formats.importing.vocabulary import (
     kind_of,
     kind_of_attribute,
     names_a_label,
+    names_a_length,
 )
 from nasnoise_bench.formats.results.fields import is_blank, is_numeric
 
@@ -90,8 +91,7 @@ def find_settings(
         known = [n for n in declared if n in known and (not names_a_label(n) or columns.recur([n]))]
         passed_over, unknown = [*passed_over, *(n for n in unknown if columns.recur([n]))], []
     for name, kind in tags.items():
-        is_named = kind in (Kind.CONFIG, Kind.SETTING)
-        if guessed and is_named and _completes(columns, titles + known, [name]):
+        if kind in (Kind.CONFIG, Kind.SETTING) and _completes(columns, titles + known, [name]):
             known.append(name)
 
     if chosen:
@@ -100,9 +100,10 @@ def find_settings(
         naming = _of_whole_rows(columns, titles, known, ids, unknown)
     elif seeded and columns.recur(keys):
         recurring_ids = [name for name in ids if columns.recur([name])]
-        naming = _that_complete(columns, keys, titles, known, recurring_ids, unknown)
+        lengths = list(filter(names_a_length, names))
+        naming = _that_complete(columns, keys, titles, known, recurring_ids, unknown + lengths)
         if not columns.identify_rows(keys + naming):
-            # A name such as "memory" or "epochs" can also be a setting's.
+            # A name such as "memory" or "budget" can also be a setting's.
             unlikely = [name for name in names if kinds[name] in (Kind.OTHER, Kind.FIDELITY)]
             wider = _that_complete(columns, keys, naming, [], [], unlikely)
             naming = wider if columns.recur(wider) else naming

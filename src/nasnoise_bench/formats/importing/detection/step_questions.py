@@ -68,9 +68,9 @@ def _ask_if_curves_join_runs(frame: pd.DataFrame, layout: Layout, unused: list[s
     step, naming = layout.roles["step"], layout.settings.naming
     run = [*naming, *(name for name in layout.roles.values() if name != step)]
     settings = [name for name in unused if kind_of(name) is Kind.SETTING]
-    if len(frame) == distinct(frame, [*run, step]) and any(
-        _jumps_about(frame, name, step, run) for name in settings
-    ):
+    # A cyclic schedule jumps about too, but keeps returning to the same few values.
+    are_new = settings and 2 * distinct(frame, [*run, *settings]) > len(frame)
+    if are_new and any(_jumps_about(frame, name, step, run) for name in settings):
         raise _curve_or_settings(step, [*naming, *settings])
     values = np.unique(step_values(frame[step].drop_duplicates()))
     gaps = np.diff(values[np.isfinite(values)])
@@ -91,7 +91,7 @@ def _ask_if_curves_join_runs(frame: pd.DataFrame, layout: Layout, unused: list[s
 
 
 def _jumps_about(frame: pd.DataFrame, name: str, step: str, run: list[str]) -> bool:
-    """Whether a column rises and falls as the trials of a search do, and as no schedule does."""
+    """Whether a column rises and falls from step to step, as the trials of a search do."""
     order = np.argsort(step_values(frame[step]), kind="stable")
     runs = numbered(frame, run)[order]
     moves = pd.Series(step_values(frame[name])[order]).groupby(runs).diff()
@@ -112,7 +112,7 @@ def _ask_if_lengths_were_set(frame: pd.DataFrame, layout: Layout, unused: list[s
         sizes = np.bincount(numbered(frame, [*naming, name]))
         if len(sizes) == configs or count > len(frame) / 2:
             continue
-        is_grid = len(sizes) == count * configs and not np.ptp(sizes)
+        is_grid = len(sizes) == count * configs and 2 * sizes.min() >= sizes.max()
         if is_grid or (vocabulary.names_a_length(name) and count <= _FEW_LENGTHS):
             raise InputError(
                 f"Rows that would count as repeats differ in {listed([name])}. Give --config "
