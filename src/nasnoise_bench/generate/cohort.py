@@ -13,6 +13,7 @@ from nasnoise_bench.data.presets import how_to_get
 from nasnoise_bench.data.reading.dataset import DISTINCT, Dataset, open_dataset, select_cases
 from nasnoise_bench.errors import InputError, Notify, warn
 from nasnoise_bench.generate.planning.choices import Choices
+from nasnoise_bench.generate.planning.plan import Plan
 from nasnoise_bench.generate.running.row_maker import RowMaker
 from nasnoise_bench.paths import user_path
 from nasnoise_bench.space import Space, get_space
@@ -51,12 +52,17 @@ def find_table(source: str | Path | Table) -> Table | None:
 
 def space_of(table: Table | None, choices: Choices) -> Space:
     named = get_space(choices.space or (table.info.space if table else DEFAULT_SPACE))
-    if table and table.info.grid and choices.grid == {}:  # None would leave it to the table.
+    return named.with_grid(choices.grid or (table.info.grid if table else {}))
+
+
+def check_plan_has_grid(table: Table | None, planned: Choices, plan: Plan) -> None:
+    """A plan's configurations were drawn from its own grid, so the table cannot supply one."""
+    only_baselines = all(part.baselines for part in plan.parts)
+    if table and table.info.grid and not (planned.grid or only_baselines):
         raise InputError(
             f"{table.folder} varies {', '.join(table.info.grid)}, and the plan does not. Give the "
             "plan the table's [grid], or use a new folder."
         )
-    return named.with_grid(choices.grid or (table.info.grid if table else {}))
 
 
 def create_table_from_scans(

@@ -96,7 +96,13 @@ def generate(
 
     Example: nasnoise generate my-table --data scans --cases 30 --sample 40 --setup cv
     """
-    from nasnoise_bench.generate.cohort import ask_for_scans, find_table, row_maker_for, space_of
+    from nasnoise_bench.generate.cohort import (
+        ask_for_scans,
+        check_plan_has_grid,
+        find_table,
+        row_maker_for,
+        space_of,
+    )
     from nasnoise_bench.generate.fold_checks import check_foreground
     from nasnoise_bench.generate.planning import request
     from nasnoise_bench.generate.planning.choices import Choices
@@ -133,6 +139,7 @@ def generate(
         planned, work = read_plan(plan)
         choices = request.combine(planned, choices)
         work = request.narrow(work.with_parts(part) if part else work, wanted)
+        check_plan_has_grid(existing, planned, work)
         for planned_part in work.parts:
             check_new_sample(planned_part.sample, existing)
     elif sample is not None:

@@ -1,7 +1,7 @@
 """Plans as TOML files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Required
 
@@ -138,9 +138,6 @@ def _parse(content: dict[str, Any], folder: Path) -> tuple[Choices, Plan]:
         parts[part.name] = part
         trainings += max(part.size, len(part.replicates))
         plan.check_size(trainings)
-    # The parts were drawn from the plan's own grid, so a table must have that one, even if empty.
-    if not all(part.baselines for part in parts.values()):
-        choices = replace(choices, grid=keys.grid or {})
     return choices, Plan(tuple(parts.values()))
 
 
