@@ -32,7 +32,8 @@ def run_afresh(
     """Seeds `random` and `np.random` for the run, and then gives the caller its own states back."""
     if reset:
         reset()
-    if ledger_of(evaluator).landscape.name is None:  # A user's objective may draw its noise there.
+    # A user's own objective may draw noise from these generators, and a seed would freeze it.
+    if ledger_of(evaluator).landscape.name is None:
         return function(evaluator, seed, **options)
     plain, of_numpy = random.getstate(), np.random.get_state()
     random.seed(seed)

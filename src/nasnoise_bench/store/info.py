@@ -63,7 +63,7 @@ class DatasetInfo:
         modalities: The number of images of a case. It is None in the tables of version 0.1.0.
         labels: What the values in the masks mean, as `--labels` gave it. It is empty by default,
             and None in the tables from before that option.
-        subjects_from_file: Whether a file said whose the cases are. None in earlier tables.
+        subjects_from_file: Whether a file gave each case's subject. None in earlier tables.
     """
 
     name: str

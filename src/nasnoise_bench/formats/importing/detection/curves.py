@@ -29,7 +29,8 @@ def step_values(column: pd.Series) -> np.ndarray:
 def steps_as_in_a_log(frame: pd.DataFrame, step: str, run: list[str]) -> bool:
     """Whether the rows that agree in `run` advance in even steps, and seldom grow in number.
 
-    The epochs at which separate runs stopped are uneven, and thinnest at their start.
+    If the rows are separate runs that stopped early, their epochs are unevenly spaced, and the
+    lowest epoch has few rows.
     """
     cells = pd.DataFrame({"run": numbered(frame, run), "step": step_values(frame[step])})
     cells = cells.groupby(["run", "step"]).size().rename("rows").reset_index()
@@ -40,7 +41,7 @@ def steps_as_in_a_log(frame: pd.DataFrame, step: str, run: list[str]) -> bool:
     # A run's last evaluation may come early.
     is_last = (by_run.cumcount(ascending=False) == 0) & (by_run.cumcount() > 2)
     changes = gaps.groupby(cells["run"]).diff()[~is_last].dropna()
-    if 2 * len(changes) < by_run.ngroups:  # Two steps are too few to show a rhythm.
+    if 2 * len(changes) < by_run.ngroups:  # Two steps cannot show even spacing.
         return bool((gaps == 1).sum() > _MOSTLY * by_run.ngroups)
     return bool(np.isclose(changes, 0).mean() > _MOSTLY)
 

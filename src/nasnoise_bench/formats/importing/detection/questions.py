@@ -273,8 +273,10 @@ def _ask_if_runs_began_alike(frame: pd.DataFrame, layout: Layout, unused: list[s
     """Refuses repeats that differ in a setting which a log gives only on rows without a score."""
     naming = layout.settings.naming
     keys = [layout.roles[role] for role in ("seed", "split") if role in layout.roles]
+    if not keys:
+        return
     for name in unused:
-        if not keys or not (kind_of(name) is Kind.SETTING or name.startswith("lr-")):
+        if not (kind_of(name) is Kind.SETTING or name.startswith("lr-")):
             continue
         firsts = frame[layout.asides & ~is_blank(frame[name])].drop_duplicates([*naming, *keys])
         if distinct(firsts, [*naming, name]) > max(distinct(firsts, naming), 1):
