@@ -56,6 +56,74 @@ def test_no_run_inherits_a_memo_or_repeats_a_global_generator_s_draws(tmp_path):
     assert len({run.arch for run in runs}) == 3
 
 
+HIDING_PLACES = {
+    "a module beside the file": ("import helper", "helper.KNOWN"),
+    "a name from that module": ("from helper import KNOWN", "KNOWN"),
+    "a module that a run imports": ("", "__import__('helper').KNOWN"),
+    "a module that such a module imports": ("", "__import__('late').KNOWN"),
+    "a package": ("from tools.inner import KNOWN", "KNOWN"),
+    "an object": ("from helper import Memo\nMEMO = Memo()", "MEMO.known"),
+    "an object's later attribute": ("import helper\nM = helper.Memo()", "M.lazily()"),
+    "a bound method": ("import helper\nlazily = helper.Memo().lazily", "lazily()"),
+    "a class": ("class Memo:\n    known = {}", "Memo.known"),
+    "a namespace": ("import types\nSTATE = types.SimpleNamespace(known={})", "STATE.known"),
+    "a closure": ("memo = (lambda known: lambda: known)({})", "memo()"),
+    "a function's attribute": ("def memo(): pass\nmemo.known = {}", "memo.known"),
+    "a tuple": ("STATE = ({}, 1)", "STATE[0]"),
+    "a cache": ("import functools\nmemo = functools.cache(lambda: {})", "memo()"),
+    "an array": ("import numpy\nKNOWN = numpy.zeros(1)", "KNOWN"),
+}
+HELPER = """
+import enum
+KNOWN = {}
+
+class Kind(enum.Enum):
+    PLAIN = None
+
+class Memo:
+    def __init__(self):
+        self.known = {}
+
+    def lazily(self):
+        return vars(self).setdefault("later", {})
+"""
+REMEMBERS = """
+{}
+def search(evaluator, seed):
+    known = {}
+    assert not (len(known) and known[0])
+    known[0] = evaluator.train(evaluator.sample(seed)).score
+"""
+
+
+def test_a_memo_is_emptied_wherever_the_file_keeps_it(tmp_path):
+    """One file has every place, since starting a worker for each would be slow."""
+    write(tmp_path / "tools" / "inner.py", "KNOWN = {}")
+    write(tmp_path / "late.py", "from later import KNOWN")
+    write(tmp_path / "later.py", "KNOWN = {}")
+    calls = []
+    for number, parts in enumerate(HIDING_PLACES.values()):
+        write(tmp_path / f"helper{number}.py", HELPER)
+        source = REMEMBERS.format(*parts).replace("helper", f"helper{number}")
+        write(tmp_path / f"place{number}.py", source)
+        calls.append(f"import place{number}\nSEARCHES.append(place{number}.search)")
+    search = "def f(*given):\n    for search in SEARCHES:\n        search(*given)"
+    file = write(tmp_path / "mine.py", "\n".join(["SEARCHES = []", *calls, search]))
+    runs = nb.replay(TABLE, f"{file}:f", budget=50, runs=4, workers=1)
+    assert [run.trainings for run in runs] == [len(HIDING_PLACES)] * 4
+
+
+def test_an_installed_package_in_the_file_s_folder_keeps_its_state(tmp_path, monkeypatch):
+    write(tmp_path / "venv" / "library.py", "LOADED = []")
+    monkeypatch.syspath_prepend(tmp_path / "venv")
+    source = (
+        "import library\ndef f(evaluator, seed):\n    library.LOADED.append(seed)\n"
+        "    for _ in library.LOADED:\n        evaluator.train('dV-uV')"
+    )
+    runs = nb.replay(TABLE, f"{write(tmp_path / 'mine.py', source)}:f", runs=3, workers=1)
+    assert [run.trainings for run in runs] == [1, 2, 3]
+
+
 def test_each_file_gets_its_own_modules_and_not_the_caller_s(tmp_path, monkeypatch):
     source = "def f(evaluator, seed):\n    import settings\n    return settings.ARCH\n"
     archs = {"a": "dV-uV", "b": "dR-uR"}

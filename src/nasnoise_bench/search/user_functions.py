@@ -12,7 +12,8 @@ from types import ModuleType
 import nasnoise_bench
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.paths import user_path
-from nasnoise_bench.search.fresh_state import Reset, resetter, run_afresh
+from nasnoise_bench.search.file_state import FileState, Reset
+from nasnoise_bench.search.fresh_state import run_afresh
 from nasnoise_bench.search.searcher import Searcher, SearchFunction, of_function
 
 _OUR_FOLDER = Path(nasnoise_bench.__file__).parent
@@ -54,7 +55,7 @@ def load_searcher(text: str) -> Searcher:
     # The file may import modules beside it. They come last, so that they hide no installed package.
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
-    module = ModuleType(_module_name(file))
+    module, loaded_before = ModuleType(_module_name(file)), set(sys.modules)
     module.__file__, sys.modules[module.__name__] = str(file), module
     try:
         exec(compile(file.read_bytes(), file, "exec"), names := vars(module))
@@ -67,7 +68,7 @@ def load_searcher(text: str) -> Searcher:
             if inspect.isfunction(value) and value.__module__ == module.__name__
         ]
         raise InputError(f"{file} has no function {name}. It has: {', '.join(own) or 'none'}.")
-    return user_searcher(names[name], name, resetter(module))
+    return user_searcher(names[name], name, FileState(module, loaded_before).reset)
 
 
 def _module_name(file: Path) -> str:
