@@ -13,6 +13,11 @@ from nasnoise_bench.formats import load_results
 SEEDS = pytest.mark.parametrize("dropped", [[], ["seed"]])
 
 
+@pytest.fixture(params=[{}, {"sep": ";", "decimal": ","}], ids=["points", "commas"])
+def read(read, request):
+    return lambda frame, **options: read(frame.to_csv(index=False, **request.param), **options)
+
+
 @pytest.fixture
 def sweep():
     frame = pd.DataFrame(product([32, 48], [0.001, 0.01], range(6)))
@@ -125,6 +130,14 @@ def test_epochs_may_be_a_setting_or_a_curve(dropped, sweep, read, is_whole):
 def test_a_log_may_call_its_column_epochs(epochs, sweep, read, is_whole):
     frame = log(sweep, epochs, epoch=lambda _, epoch: epoch)
     assert is_whole(read(frame.rename(columns={"epoch": "epochs"})))
+
+
+@SEEDS
+@pytest.mark.parametrize("step", [lambda _, epoch: epoch / 4, lambda _, epoch: f"{400 * epoch:,}"])
+def test_steps_with_fractions_or_thousands(step, dropped, sweep, read):
+    frame = log(sweep, step=step, lr=lambda run, epoch: run["lr"] / 2**epoch).drop(columns=dropped)
+    with pytest.raises(InputError, match="'lr' seems to change with 'step'"):
+        read(frame)
 
 
 @pytest.mark.parametrize("epochs", [[1], range(1, 7)])

@@ -42,9 +42,27 @@ def are_numbers(column: pd.Series) -> np.ndarray:
     return _matches(text, "|".join(_NUMBER.values())).to_numpy(zero_copy_only=False)
 
 
+def plain_numbers(column: pd.Series) -> np.ndarray:
+    """The values as floats, with NaN for a blank or a word. Unlike `numbers`, it never asks.
+
+    A comma is a decimal mark, unless all numbers would be whole if 1,000 were a thousand.
+    """
+    if is_numeric(column):
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    codes, found = pd.factorize(column, use_na_sentinel=False)
+    texts = labels(pd.Series(found))
+    mark = "" if _may_have_thousands(texts, ",") else "."
+    values = pd.to_numeric(texts.str.replace(",", mark).astype(object), errors="coerce")
+    return values.to_numpy(dtype=float)[codes]
+
+
 def may_have_thousands_points(texts: pd.Series) -> bool:
     """Whether all numbers would be whole if 1.000 were a thousand."""
-    return bool(texts.str.fullmatch(r"\D*|\d+|[1-9]\d{0,2}(\.\d{3})+").all())
+    return _may_have_thousands(texts, ".")
+
+
+def _may_have_thousands(texts: pd.Series, mark: str) -> bool:
+    return bool(texts.str.fullmatch(rf"\D*|\d+|[1-9]\d{{0,2}}([{mark}]\d{{3}})+").all())
 
 
 def whole_numbers_or_labels(column: pd.Series) -> pd.Series:

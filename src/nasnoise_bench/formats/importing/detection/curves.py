@@ -7,7 +7,7 @@ from nasnoise_bench.formats.importing.case_means import numbered
 from nasnoise_bench.formats.importing.detection import wandb
 from nasnoise_bench.formats.importing.detection.roles import Roles
 from nasnoise_bench.formats.importing.detection.settings import Settings
-from nasnoise_bench.formats.importing.numbers import are_numbers
+from nasnoise_bench.formats.importing.numbers import are_numbers, plain_numbers
 from nasnoise_bench.formats.importing.vocabulary import (
     Kind,
     kind_of,
@@ -20,10 +20,9 @@ from nasnoise_bench.formats.importing.vocabulary import (
 _MOSTLY = 0.75
 
 
-def step_values(column: pd.Series) -> np.ndarray:
-    """The steps as numbers, with NaN for a blank or a word."""
-    codes, texts = pd.factorize(column, use_na_sentinel=False)
-    return pd.to_numeric(pd.Series(texts.tolist()), errors="coerce").to_numpy(dtype=float)[codes]
+def run_columns(settings: Settings, roles: Roles) -> list[str]:
+    """The columns in which the rows of one curve agree."""
+    return [*settings.naming, *(name for role, name in roles.items() if role != "step")]
 
 
 def steps_as_in_a_log(frame: pd.DataFrame, step: str, run: list[str]) -> bool:
@@ -32,7 +31,7 @@ def steps_as_in_a_log(frame: pd.DataFrame, step: str, run: list[str]) -> bool:
     If the rows are separate runs that stopped early, their epochs are unevenly spaced, and the
     lowest epoch has few rows.
     """
-    cells = pd.DataFrame({"run": numbered(frame, run), "step": step_values(frame[step])})
+    cells = pd.DataFrame({"run": numbered(frame, run), "step": plain_numbers(frame[step])})
     cells = cells.groupby(["run", "step"]).size().rename("rows").reset_index()
     by_run = cells.groupby("run")
     if (by_run["rows"].median() <= by_run["rows"].first()).mean() <= _MOSTLY:
@@ -80,16 +79,16 @@ def _first_rows_of_other_runs(frame: pd.DataFrame, run: list[str], seen: np.ndar
 
 def holds_curves(frame: pd.DataFrame, roles: Roles, settings: Settings) -> bool:
     """Whether the step column traces curves, and does not just say where each run stopped."""
-    run = [*settings.naming, *(name for role, name in roles.items() if role != "step")]
-    run += [settings.run] if settings.run else []
+    run = run_columns(settings, roles) + ([settings.run] if settings.run else [])
     frame = frame[are_numbers(frame[roles["step"]])]
     steps = frame[roles["step"]]
     counts = steps.value_counts()
     if "seed" not in roles and not settings.run:
         # Nothing marks a run, but curves have the most rows at their start, or as many throughout.
-        at_start = counts.iloc[pd.to_numeric(counts.index, errors="coerce").argsort()[0]]
+        values = plain_numbers(counts.index.to_series())
+        at_start = counts.iloc[values.argsort()[0]]
         # A resumed log has a few of its steps twice.
-        gaps = np.diff(np.sort(pd.to_numeric(counts.index, errors="coerce")))
+        gaps = np.diff(np.sort(values))
         is_resumed = len(gaps) > 3 and np.ptp(gaps) == 0 and counts.iloc[0] <= 2 * counts.min()
         if max(at_start, counts.median()) <= _MOSTLY * counts.iloc[0] and not is_resumed:
             return steps_as_in_a_log(frame, roles["step"], run)

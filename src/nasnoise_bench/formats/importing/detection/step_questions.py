@@ -10,11 +10,12 @@ from nasnoise_bench.formats.importing.choices import Choices
 from nasnoise_bench.formats.importing.detection.cases import distinct
 from nasnoise_bench.formats.importing.detection.curves import (
     each_row_is_a_run,
-    step_values,
+    run_columns,
     steps_as_in_a_log,
 )
 from nasnoise_bench.formats.importing.detection.layout import Layout
 from nasnoise_bench.formats.importing.detection.trackers import WANDB
+from nasnoise_bench.formats.importing.numbers import plain_numbers
 from nasnoise_bench.formats.importing.vocabulary import Kind, kind_of, words
 from nasnoise_bench.formats.results.fields import is_blank
 from nasnoise_bench.wording import listed
@@ -47,12 +48,12 @@ def _ask_for_fixed_settings(frame: pd.DataFrame, layout: Layout) -> None:
     changing = [name for name in naming if vocabulary.may_follow_a_schedule(name)]
     if step is None or not changing or each_row_is_a_run(frame, step):
         return
-    steps = pd.Series(step_values(frame[step]))
+    steps = pd.Series(plain_numbers(frame[step]))
 
     def starts(run: list[str]) -> pd.Series:
         return steps.groupby(numbered(frame, run)).transform("min")
 
-    fixed = [name for name in [*naming, *layout.roles.values()] if name not in {*changing, step}]
+    fixed = [n for n in run_columns(layout.settings, layout.roles) if n not in {*changing, step}]
     start = starts(fixed)
     late = next((name for name in changing if (starts([*fixed, name]) > start).any()), None)
     if late and steps_as_in_a_log(frame, step, fixed):
@@ -66,13 +67,13 @@ def _ask_for_fixed_settings(frame: pd.DataFrame, layout: Layout) -> None:
 def _ask_if_curves_join_runs(frame: pd.DataFrame, layout: Layout, unused: list[str]) -> None:
     """Refuses to join rows into curves if they may be separate trainings."""
     step, naming = layout.roles["step"], layout.settings.naming
-    run = [*naming, *(name for name in layout.roles.values() if name != step)]
+    run = run_columns(layout.settings, layout.roles)
     settings = [name for name in unused if kind_of(name) is Kind.SETTING]
     # A cyclic schedule jumps about too, but keeps returning to the same few values.
     are_new = settings and 2 * distinct(frame, [*run, *settings]) > len(frame)
     if are_new and any(_jumps_about(frame, name, step, run) for name in settings):
         raise _curve_or_settings(step, [*naming, *settings])
-    values = np.unique(step_values(frame[step].drop_duplicates()))
+    values = np.unique(plain_numbers(frame[step].drop_duplicates()))
     gaps = np.diff(values[np.isfinite(values)])
     if vocabulary.names_a_length(step) and len(values) <= _FEW_LENGTHS and (gaps != 1).any():
         raise _curve_or_settings(step, [*naming, step])
@@ -92,9 +93,9 @@ def _ask_if_curves_join_runs(frame: pd.DataFrame, layout: Layout, unused: list[s
 
 def _jumps_about(frame: pd.DataFrame, name: str, step: str, run: list[str]) -> bool:
     """Whether a column rises and falls from step to step, as the trials of a search do."""
-    order = np.argsort(step_values(frame[step]), kind="stable")
+    order = np.argsort(plain_numbers(frame[step]), kind="stable")
     runs = numbered(frame, run)[order]
-    moves = pd.Series(step_values(frame[name])[order]).groupby(runs).diff()
+    moves = pd.Series(plain_numbers(frame[name])[order]).groupby(runs).diff()
     turns = (moves * moves.groupby(runs).shift()).dropna()
     return bool((turns < 0).sum() > max(len(turns) / 3, runs.max() + 1))
 
@@ -142,7 +143,7 @@ def _ask_if_runs_finished(
         return
     name, naming = [*names, *timed][0], layout.settings.naming
     frame = frame[~is_blank(frame[next(iter(layout.scores.columns))])]
-    ends = pd.Series(step_values(frame[name]), frame.index)
+    ends = pd.Series(plain_numbers(frame[name]), frame.index)
     longest = ends.groupby(numbered(frame, naming)).transform("max")
     early = (ends < longest / 4) & (program is not None)
     if names and (ends == ends.max()).mean() > 0.5:  # most runs keep to one schedule
