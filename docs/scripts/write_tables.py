@@ -16,6 +16,7 @@ from pathlib import Path
 from result_tables import (
     baselines,
     checkpoints,
+    finding_pictures,
     full_size,
     joint,
     leaderboard,
@@ -42,13 +43,15 @@ TABLES: dict[str, Callable[[], str]] = {
     "joint": partial(joint.side_by_side, "figure", joint.overview),
     "joint-importance": partial(joint.side_by_side, "importance", joint.importances),
     "joint-checkpoints": partial(joint.side_by_side, "checkpoint", joint.early_scores),
-    "transfer": partial(tasks.transfers, tasks.CORE),
+    "joint-correlations": partial(tasks.correlations, joint.JOINT),
+    "transfer": partial(tasks.transfers, tasks.CORE, joint.JOINT),
     "setups": studies.setups,
     "optimism": studies.optimism,
     "pairs": studies.pairs,
     "lead-over-baselines": studies.lead_over_baselines,
     "sources": studies.sources,
-    "tuning-noise": tuning_noise.table,
+    "tuning-noise": partial(tuning_noise.table, "test"),
+    "tuning-noise-validation": partial(tuning_noise.table, "validation"),
     "rankings": studies.rankings,
     "longer-searches": studies.longer_searches,
     "overtuning": studies.overtuning,
@@ -68,6 +71,7 @@ OTHER_FILES: dict[str, Callable[[Path], None]] = {
     "optimism": optimism_picture.draw,
     "tuning-noise": tuning_noise.draw,
     "leaderboard": leaderboard.draw,
+    **{chart.name: partial(finding_pictures.draw, chart) for chart in finding_pictures.CHARTS},
 }
 
 MARKED = re.compile(r"^<!-- write_tables\.py: (?P<name>\S+) -->\n(?:\n(?:\|.*\n)+)?", re.M)

@@ -45,8 +45,8 @@ def test_the_hippocampus_plan():
     assert first.jobs() == jobs[: 5 * 2275]
 
 
-@pytest.mark.parametrize("name", ["hippocampus-core", "hippocampus-joint"])
-def test_a_hippocampus_table_holds_its_whole_plan(name):
+@pytest.mark.parametrize("name", ["hippocampus-core", "hippocampus-joint", "prostate-joint"])
+def test_a_finished_table_holds_its_whole_plan(name):
     planned, table = read_plan(name)[1].jobs(), open_table(name)
     assert not unfinished(table, planned)
     assert len(table.read(["fold"])) == len(planned)

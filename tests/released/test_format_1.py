@@ -44,6 +44,7 @@ CONTENT_HASHES = {
     "hippocampus-large": "3adc640649161100",
     "nuclei-core": "962bf857747a0156",
     "prostate-core": "c978e94f75c85d93",
+    "prostate-joint": "389c69cd2d160ca5",
 }
 SURROGATE_HASHES = {"acdc-full": "7c009ca8026c6a9e", "prostate-full": "f170968de9e3a6d0"}
 

@@ -11,7 +11,7 @@ from result_tables.checkpoints import predictions
 from result_tables.tasks import description, fair_scores
 from result_tables.text import markdown
 
-JOINT = {"hippocampus": "hippocampus-joint"}
+JOINT = {task: f"{task}-joint" for task in ("hippocampus", "prostate")}
 
 Figures = dict[str, str]
 

@@ -91,24 +91,25 @@ def signal_and_noise() -> str:
 
 
 @cache
-def _opened(*names: str) -> Tasks:
+def opened(*names: str) -> Tasks:
     return comparable_tasks({name: open_table(name) for name in names})
 
 
 def correlations(suite: Mapping[str, str]) -> str:
-    tasks, rows = _opened(*suite.values()), []
+    tasks, rows = opened(*suite.values()), []
     names = list(tasks)
     for place, name in enumerate(names[1:], start=1):
         found = [f"{rank_correlation(tasks[other], tasks[name]):.2f}" for other in names[:place]]
         rows.append([f"`{name}`", *found, *[""] * (len(names) - 1 - place)])
-    header = "Spearman between the networks' means", *(f"`{name}`" for name in names[:-1])
+    header = "Spearman between mean scores", *(f"`{name}`" for name in names[:-1])
     return markdown(header, rows)
 
 
-def transfers(suite: Mapping[str, str]) -> str:
-    tasks, rows = _opened(*suite.values()), []
-    for task, name in suite.items():
-        _, place, lead = transfer(tasks, name)
-        rows.append([f"on {task}", f"{place:,} of {len(tasks[name]):,}", f"{lead:+.3f}"])
-    header = "tried", "the network's place", "its lead over the median network, in Dice"
+def transfers(*suites: Mapping[str, str]) -> str:
+    rows = []
+    for tasks in (opened(*suite.values()) for suite in suites):
+        for name, scores in tasks.items():
+            _, place, lead = transfer(tasks, name)
+            rows.append([f"`{name}`", f"{place:,} of {len(scores):,}", f"{lead:+.3f}"])
+    header = "tried on", "the configuration's place", "its lead over the median, in Dice"
     return markdown(header, rows)

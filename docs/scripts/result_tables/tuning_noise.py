@@ -6,29 +6,29 @@ from pathlib import Path
 import pandas as pd
 
 from nasnoise_bench import load
+from nasnoise_bench.store import Table
 from nasnoise_bench.study.figures import having, written
-from nasnoise_bench.study.sources import SCORES, one_at_a_time
+from nasnoise_bench.study.sources import one_at_a_time
 from nasnoise_bench.study.sources_section import search_as_source
+from result_tables.joint import Figures, side_by_side
 from result_tables.studies import SOURCES
-from result_tables.text import markdown
 
-TABLE = "hippocampus-joint"
+PICTURED = "hippocampus-joint"
 
 
 @cache
-def spreads() -> pd.DataFrame:
-    return one_at_a_time(load(TABLE), seed=0, workers=None).replace({"source": SOURCES})
+def spreads(name: str) -> pd.DataFrame:
+    return one_at_a_time(load(name), seed=0, workers=None).replace({"source": SOURCES})
 
 
-def table() -> str:
-    def row(source: str) -> list[str]:
-        found = having(spreads(), source=source).itertuples()
-        return [source, *map(written, found)]
+def table(score: str) -> str:
+    def figures(table: Table) -> Figures:
+        found = having(spreads(table.name), score=score)
+        return {row.source: written(row) for row in found.itertuples()}
 
-    header = "SD of Dice from one source", *(f"{score} subjects" for score in SCORES)
-    return markdown(header, map(row, spreads()["source"].unique()))
+    return side_by_side(f"SD of the {score} Dice", figures)
 
 
 def draw(root: Path) -> None:
-    *_, on_test_subjects = search_as_source({"sources": spreads()}).charts
+    *_, on_test_subjects = search_as_source({"sources": spreads(PICTURED)}).charts
     on_test_subjects.save(root / "docs/images/sources.svg")

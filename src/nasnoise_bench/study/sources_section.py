@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from nasnoise_bench.analysis import Estimate
+from nasnoise_bench.replicates import TEST_GROUPS
 from nasnoise_bench.report import Chart, Listing, Section
 from nasnoise_bench.report.chart import rows_size
 from nasnoise_bench.report.style import BLUE, RED, dress, interval_rows
@@ -47,6 +48,11 @@ def search_as_source(results: Mapping[str, pd.DataFrame]) -> Section:
         head = f"Source, on {score} subjects", "Runs", "SD", "Over the split's"
         rows = [(r.source, f"{r.results:,}", written(r), _of_split(r)) for r in part.itertuples()]
         listings.append(Listing(head, rows))
+    if "test" in parts:
+        notes.append(
+            f"A training is scored on one of {TEST_GROUPS} groups of the test subjects. The group "
+            "changes with the split, which adds to the split's SD. Other sources keep one group."
+        )
     if "initialisation" not in set(found["source"]):
         notes.append(
             "The table does not vary the initial weights alone. To tell the sources of a training "
