@@ -53,7 +53,7 @@ def search(evaluator, seed, memo={}, *, seen=set()):
 def test_no_run_inherits_a_memo_or_repeats_a_global_generator_s_draws(tmp_path):
     file = write(tmp_path / "mine.py", MEMO)
     runs = nb.replay(TABLE, f"{file}:search", budget=5, runs=3, workers=1)
-    assert len({run.arch for run in runs}) == 3
+    assert len({run.trajectory.archs[0] for run in runs}) == 3
 
 
 HIDING_PLACES = {
@@ -72,6 +72,12 @@ HIDING_PLACES = {
     "a tuple": ("STATE = ({}, 1)", "STATE[0]"),
     "a cache": ("import functools\nmemo = functools.cache(lambda: {})", "memo()"),
     "an array": ("import numpy\nKNOWN = numpy.zeros(1)", "KNOWN"),
+    "a new global": ("", "globals().setdefault('NEW', {})"),
+    "a subclass of dict": ("class Memo(dict): pass\nKNOWN = Memo()", "KNOWN"),
+    "a slot": ("class M: __slots__ = 'known'\nm = M()\nm.known = {}", "m.known"),
+    "a default of __call__": ("class M:\n    def __call__(self, k={}): return k", "M()()"),
+    "a static method": ("class M:\n    f = staticmethod(lambda known={}: known)", "M.f()"),
+    "a package without __init__.py": ("import plain.inner", "plain.inner.KNOWN"),
 }
 HELPER = """
 import enum
@@ -92,13 +98,15 @@ REMEMBERS = """
 def search(evaluator, seed):
     known = {}
     assert not (len(known) and known[0])
-    known[0] = evaluator.train(evaluator.sample(seed)).score
+    known[0] = evaluator.train(evaluator.sample(seed + evaluator.spent)).score
 """
 
 
 def test_a_memo_is_emptied_wherever_the_file_keeps_it(tmp_path):
     """One file has every place, since starting a worker for each would be slow."""
     write(tmp_path / "tools" / "inner.py", "KNOWN = {}")
+    write(tmp_path / "tools" / "__init__.py", "")
+    write(tmp_path / "plain" / "inner.py", "KNOWN = {}")
     write(tmp_path / "late.py", "from later import KNOWN")
     write(tmp_path / "later.py", "KNOWN = {}")
     calls = []
@@ -111,6 +119,46 @@ def test_a_memo_is_emptied_wherever_the_file_keeps_it(tmp_path):
     file = write(tmp_path / "mine.py", "\n".join(["SEARCHES = []", *calls, search]))
     runs = nb.replay(TABLE, f"{file}:f", budget=50, runs=4, workers=1)
     assert [run.trainings for run in runs] == [len(HIDING_PLACES)] * 4
+
+
+REBINDS = """
+class Operator: pass
+
+def counter():
+    calls = 0
+    def count():
+        nonlocal calls
+        calls += 1
+        return calls
+    return count
+
+best_score, best, count = -1.0, None, counter()
+
+def f(evaluator, seed):
+    global best_score, best
+    import operators
+    assert (best_score, best, count()) == (-1, None, 1)
+    assert Operator.__subclasses__() == [operators.Mutate]
+    _, best, _, best_score, *_ = evaluator.train(evaluator.sample(seed))
+"""
+
+
+def test_names_that_a_run_binds_are_put_back_together(tmp_path):
+    write(tmp_path / "operators.py", "from mine import Operator\nclass Mutate(Operator): pass")
+    runs = nb.replay(TABLE, f"{write(tmp_path / 'mine.py', REBINDS)}:f", runs=3, workers=1)
+    assert [run.trainings for run in runs] == [1, 1, 1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_searcher_that_ignores_its_seed_gets_one_warning():
+    def search(evaluator, seed, fixed=None):
+        for draw in range(6):
+            evaluator.train(evaluator.sample((fixed or seed) + draw))
+
+    nb.replay(TABLE, search, runs=4)
+    with pytest.warns(UserWarning, match="search began with the same 5") as caught:
+        nb.replay(TABLE, search, runs=4, options={"fixed": 1})
+    assert len(caught) == 1
 
 
 def test_an_installed_package_in_the_file_s_folder_keeps_its_state(tmp_path, monkeypatch):

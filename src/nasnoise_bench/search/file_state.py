@@ -1,26 +1,29 @@
 """Puts a user's file back as it was when it had loaded.
 
-A memo of scores anywhere in it would give a later run free trainings. Global numbers and random
-generators keep their state, since every run would otherwise make the same draws.
+A memo of scores anywhere in it would give a later run free trainings. Other libraries' objects
+keep their state, so a random generator that the file made while loading goes on drawing.
 """
 
-import importlib
+import gc
 import inspect
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from os.path import realpath
 from pathlib import Path
-from types import ModuleType, NoneType, SimpleNamespace
+from types import CellType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 Reset = Callable[[], None]
 
-_CONTAINERS = dict, defaultdict, OrderedDict, Counter, list, deque, set
-_FLAGS = bool, NoneType  # A flag may say whether a container was filled, so both are reset.
+_CONTAINERS: tuple[Any, ...] = OrderedDict, dict, list, deque, set  # An OrderedDict is a dict too.
+_WRAPPERS = tuple, CellType, MethodType, partial, property, staticmethod, classmethod
+_PLAIN = {*_CONTAINERS, *_WRAPPERS, defaultdict, Counter, SimpleNamespace}
+_UNSET = object()
 
 
 class FileState:
@@ -29,94 +32,110 @@ class FileState:
     def __init__(self, module: ModuleType, loaded_before: Collection[str]) -> None:
         self._folder = Path(module.__file__ or "").parent
         self._known = {*loaded_before, module.__name__}
-        self._own = [module, *self._new_helpers()]
-        self._resets = _resets(self._own)
+        self._own = {module.__name__, *self._new_helpers()}
+        self._known |= self._own
+        self._resets = [reset for value in self._values() for reset in self._resets_of(value)]
 
     def reset(self) -> None:
+        late = self._new_helpers()  # A run imported these, and the next will do so anew.
+        had_classes = [_defines_classes(sys.modules.pop(name)) for name in late]
         for reset in self._resets:
             reset()
-        # A run has imported these and may have filled them, so only loading shows how they start.
-        if late := self._new_helpers():
-            self._own += map(importlib.reload, late)
-            self._resets = _resets(self._own)
+        if any(had_classes):
+            gc.collect()  # Until then, `__subclasses__` would list the old classes too.
 
-    def _new_helpers(self) -> list[ModuleType]:
-        # A module is listed once it has loaded, so it comes after those that it imports.
-        new = [name for name in list(sys.modules) if name not in self._known]
-        self._known.update(new)
-        return [sys.modules[name] for name in new if self._is_beside(name)]
+    def _new_helpers(self) -> set[str]:
+        new = set(sys.modules) - self._known
+        helpers = set(filter(self._is_beside, new))
+        self._known |= new - helpers
+        return helpers
 
     def _is_beside(self, name: str) -> bool:
         """A virtual environment in the file's folder does not count."""
-        file = Path(_attributes(sys.modules[name]).get("__file__") or "")
-        place = self._folder.joinpath(*name.split("."))
-        return file in (place.with_suffix(".py"), place / "__init__.py")
+        place, names = self._folder.joinpath(*name.split(".")), _attributes(sys.modules[name])
+        found = filter(None, [names.get("__file__"), *(names.get("__path__") or ())])
+        return not {realpath(place), realpath(f"{place}.py")}.isdisjoint(map(realpath, found))
 
+    def _values(self) -> Iterable[Any]:
+        """All that the modules hold, except what they import from libraries."""
+        others = (module for name, module in list(sys.modules.items()) if name not in self._own)
+        imported = {id(value) for module in others for value in _attributes(module).values()}
+        found, waiting = {}, [sys.modules[name] for name in self._own]
+        while waiting:
+            if id(value := waiting.pop()) not in imported and id(value) not in found:
+                found[id(value)] = value
+                waiting += self._parts(value)
+        return found.values()
 
-def _resets(modules: list[ModuleType]) -> list[Reset]:
-    names = {module.__name__ for module in modules}
-    others = (module for name, module in list(sys.modules.items()) if name not in names)
-    seen = {id(value) for module in others for value in _attributes(module).values()}
-    resets, waiting = list[Reset](), list[Any](modules)
-    while waiting:
-        if id(value := waiting.pop()) not in seen:
-            seen.add(id(value))
-            waiting += _parts(value, names)
-            resets += _resets_of(value, names)
-    return resets
+    def _parts(self, value: Any) -> Iterable[Any]:
+        if inspect.isfunction(value):
+            return value.__defaults__, value.__kwdefaults__, value.__closure__, vars(value)
+        if self._is_namespace(value):
+            return (v for k, v in vars(value).items() if inspect.isfunction(v) or _is_plain(k))
+        if self._is_open(value):
+            # `__dict__` may exist only once it has been asked for.
+            return getattr(value, "__dict__", None), *gc.get_referents(value)
+        return ()
 
-
-def _parts(value: Any, own: set[str]) -> Iterator[Any]:
-    """What a value holds. Objects of other libraries are not looked into."""
-    if inspect.isfunction(value):
-        yield from (value.__defaults__, value.__kwdefaults__, vars(value))
-        for cell in value.__closure__ or ():
+    def _resets_of(self, value: Any) -> Iterator[Reset]:
+        if self._is_namespace(value):
+            yield partial(_rebind, value, dict(vars(value)))
+        elif type(value) is np.ndarray and value.flags.writeable:
+            yield partial(_refill_array, value, value.copy())
+        elif hasattr(type(value), "cache_clear"):
+            yield value.cache_clear
+        elif type(value) is CellType:
             with suppress(ValueError):  # The cell is empty.
-                yield cell.cell_contents
-    elif inspect.ismethod(value):
-        yield from (value.__self__, value.__func__)
-    elif isinstance(value, partial):
-        yield from (value.func, value.args, value.keywords)
-    elif _is_namespace(value, own):
-        yield from _plain_attributes(value).values()
-    elif type(value) in (*_CONTAINERS, tuple):
-        yield from value.values() if isinstance(value, dict) else value
-    elif type(value).__module__ in own or isinstance(value, SimpleNamespace):
-        yield from (_attributes(value), type(value))
+                yield partial(setattr, value, "cell_contents", value.cell_contents)
+        elif self._is_open(value):
+            if kind := next((kind for kind in _CONTAINERS if isinstance(value, kind)), None):
+                yield partial(_refill, kind, value, kind(value))
+            for name in self._slots(type(value)):
+                with suppress(AttributeError):  # The slot is empty.
+                    yield partial(object.__setattr__, value, name, getattr(value, name))
+
+    def _slots(self, kind: type) -> Iterator[str]:
+        for base in filter(self._is_namespace, kind.__mro__):
+            yield from (k for k, v in vars(base).items() if isinstance(v, MemberDescriptorType))
+
+    def _is_namespace(self, value: Any) -> bool:
+        if inspect.ismodule(value):
+            return value.__name__ in self._own
+        return inspect.isclass(value) and value.__module__ in self._own
+
+    def _is_open(self, value: Any) -> bool:
+        return type(value) in _PLAIN or self._is_namespace(type(value))
 
 
-def _resets_of(value: Any, own: set[str]) -> Iterator[Reset]:
-    if type(value) in _CONTAINERS:
-        yield partial(_refill, value, value.copy())
-    elif type(value) is np.ndarray and value.flags.writeable:
-        yield partial(np.copyto, value, value.copy())
-    elif hasattr(type(value), "cache_clear"):
-        yield value.cache_clear
-    elif _is_namespace(value, own):
-        for name, bound in _plain_attributes(value).items():
-            if type(bound) in _FLAGS + _CONTAINERS:
-                yield partial(setattr, value, name, bound)
+def _attributes(module: Any) -> Any:
+    return getattr(module, "__dict__", {})
 
 
-def _is_namespace(value: Any, own: set[str]) -> bool:
-    if inspect.ismodule(value):
-        return value.__name__ in own
-    return inspect.isclass(value) and value.__module__ in own
+def _defines_classes(module: ModuleType) -> bool:
+    classes = filter(inspect.isclass, vars(module).values())
+    return any(kind.__module__ == module.__name__ for kind in classes)
 
 
-def _attributes(value: Any) -> Any:
-    return getattr(value, "__dict__", {})
+def _is_plain(name: str) -> bool:
+    """Not one of Python's own, such as `__builtins__` or an enumeration's `_member_map_`."""
+    return not (name.startswith("_") and name.endswith("_"))
 
 
-def _plain_attributes(namespace: Any) -> dict[str, Any]:
-    """Without Python's own, such as `__builtins__` and an enumeration's `_member_map_`."""
-    return {
-        name: value
-        for name, value in vars(namespace).items()
-        if not (name.startswith("_") and name.endswith("_"))
-    }
+def _rebind(namespace: Any, bound: dict[str, Any]) -> None:
+    now = vars(namespace)
+    for name in filter(_is_plain, now.keys() - bound.keys()):
+        delattr(namespace, name)
+    for name, value in bound.items():
+        if now.get(name, _UNSET) is not value and _is_plain(name):
+            setattr(namespace, name, value)
 
 
-def _refill(container: Any, content: Any) -> None:
-    container.clear()
-    (container.extend if isinstance(container, list | deque) else container.update)(content)
+def _refill(kind: Any, container: Any, content: Any) -> None:
+    """Uses the methods of `kind`, since a subclass may have changed them."""
+    kind.clear(container)
+    (kind.extend if kind in (list, deque) else kind.update)(container, content)
+
+
+def _refill_array(array: np.ndarray, content: np.ndarray) -> None:
+    array.setflags(write=True)
+    np.copyto(array, content)

@@ -5,15 +5,37 @@ from typing import Any
 
 import numpy as np
 
+from nasnoise_bench.errors import warn
 from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.evaluator.evaluator import ledger_of
 from nasnoise_bench.search.file_state import Reset
 from nasnoise_bench.search.searcher import SearchFunction
 
+_TELLING_START = 5  # Random searches hardly ever share so many first configurations by chance.
+
+
+class SeedCheck:
+    """Warns once if a searcher's first two seeds start alike, since its runs are then copies."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._starts = name, dict[int, list[str]]()
+
+    def after_run(self, evaluator: Evaluator, seed: int) -> None:
+        if len(self._starts) == 2 or seed in self._starts:
+            return
+        start = list(dict.fromkeys(evaluator.trajectory.archs))[:_TELLING_START]
+        if len(start) == _TELLING_START and start in self._starts.values():
+            warn(
+                f"{self._name} began with the same {_TELLING_START} configurations under two "
+                "seeds. If it should be random, make its generator from its argument `seed`."
+            )
+        self._starts[seed] = start
+
 
 def run_afresh(
     function: SearchFunction,
     reset: Reset | None,
+    check: SeedCheck,
     evaluator: Evaluator,
     seed: int,
     /,
@@ -33,3 +55,4 @@ def run_afresh(
     finally:
         random.setstate(plain)
         np.random.set_state(of_numpy)
+        check.after_run(evaluator, seed)
