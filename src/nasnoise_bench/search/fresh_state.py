@@ -1,6 +1,8 @@
 """Keeps one run of a user's searcher from depending on the runs before it."""
 
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from nasnoise_bench.errors import warn
 from nasnoise_bench.evaluator import Evaluator
 from nasnoise_bench.evaluator.evaluator import ledger_of
+from nasnoise_bench.search.earlier_scores import EarlierScores
 from nasnoise_bench.search.file_state import Reset
 from nasnoise_bench.search.searcher import SearchFunction
 
@@ -32,27 +35,34 @@ class SeedCheck:
         self._starts[seed] = start
 
 
-def run_afresh(
-    function: SearchFunction,
-    reset: Reset | None,
-    check: SeedCheck,
-    evaluator: Evaluator,
-    seed: int,
-    /,
-    **options: Any,
-) -> object:
-    """Seeds `random` and `np.random` for the run, and then gives the caller its own states back."""
-    if reset:
-        reset()
-    # A user's own objective may draw noise from these generators, and a seed would freeze it.
-    if ledger_of(evaluator).landscape.name is None:
-        return function(evaluator, seed, **options)
+class FreshRuns:
+    """Calls a user's function once for each run. `reset` puts its file back as it was."""
+
+    def __init__(self, function: SearchFunction, name: str, reset: Reset | None) -> None:
+        self._function, self._reset = function, reset
+        self._seeds, self._earlier_scores = SeedCheck(name), EarlierScores(function)
+
+    def __call__(self, evaluator: Evaluator, seed: int, /, **options: Any) -> object:
+        if self._reset:
+            self._reset()
+        # A user's own objective may draw noise from the global generators, which a seed would fix.
+        if ledger_of(evaluator).landscape.name is None:
+            return self._function(evaluator, seed, **options)
+        try:
+            with _global_seed(seed), self._earlier_scores.withheld_from(evaluator):
+                return self._function(evaluator, seed, **options)
+        finally:
+            self._seeds.after_run(evaluator, seed)
+
+
+@contextmanager
+def _global_seed(seed: int) -> Iterator[None]:
+    """Seeds `random` and `np.random`, and then gives the caller its own states back."""
     plain, of_numpy = random.getstate(), np.random.get_state()
     random.seed(seed)
     np.random.seed(seed)
     try:
-        return function(evaluator, seed, **options)
+        yield
     finally:
         random.setstate(plain)
         np.random.set_state(of_numpy)
-        check.after_run(evaluator, seed)

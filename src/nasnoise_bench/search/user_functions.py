@@ -4,7 +4,6 @@ import inspect
 import sys
 import traceback
 from dataclasses import replace
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -13,7 +12,7 @@ import nasnoise_bench
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.paths import user_path
 from nasnoise_bench.search.file_state import FileState, Reset
-from nasnoise_bench.search.fresh_state import SeedCheck, run_afresh
+from nasnoise_bench.search.fresh_state import FreshRuns
 from nasnoise_bench.search.searcher import Searcher, SearchFunction, of_function
 
 _OUR_FOLDER = Path(nasnoise_bench.__file__).parent
@@ -34,7 +33,7 @@ def user_searcher(
         ) from None
     except ValueError:
         pass  # Compiled functions may have no signature.
-    run = partial(run_afresh, function, reset, SeedCheck(name))
+    run = FreshRuns(function, name, reset)
     searcher = of_function(run, name, single_trainings=True, reads_budget=True)
     return replace(searcher, function=function, built_in=False, repeatable=False)
 
