@@ -5,6 +5,7 @@ import functools
 import json
 import pickle
 import random
+from contextlib import suppress
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
@@ -40,7 +41,10 @@ HIDING_PLACES = {
     "a negative": ("MEMO = {}", "MEMO['a'] = -score", "MEMO.get('a', 0)"),
     "a NumPy float": ("import numpy\nL = [0]", "L[0] = numpy.float64(score)", "L[0]"),
     "a list for NumPy": ("import numpy\nL = [0]", "L.append(score)", "numpy.mean(L)"),
+    "an exact mean": ("import statistics\nL = [0]", "L.append(score)", "statistics.mean(L)"),
     "an object": ("class M: best = 0\nm = M()", "m.best = score", "m.best"),
+    "a slot": ("class M: __slots__ = 'a', 'b'\nm = M()\nm.a = 0", "m.a = score", "m.a"),
+    "a subclass of list": ("class M(list): best = 0\nm = M()", "m.best = score", "m.best"),
     "a class": ("class M: best = 0\nclass N(M): pass", "N.__base__.best = score", "N.best"),
     "a helper's global": ("M = {}\ndef memo(): return M", "memo()[0] = score", "memo().get(0, 0)"),
     "a default": ("def memo(m={}): return m", "memo()[0] = score", "memo().get(0, 0)"),
@@ -92,11 +96,34 @@ def test_a_memo_of_means_is_refused_in_any_callable(bench, form):
     assert {type(score) for score in memoising.known.values()} == {np.float64}
 
 
-def test_a_memo_is_refused_in_the_next_replay_too(bench):
+def test_a_memo_is_refused_in_the_next_replay_too_even_of_another_function(bench):
     memoising = Memoising()
     nb.replay(bench, memoising, budget=300, runs=1)
     with pytest.raises(InputError, match=f"in run 0 of seed 0: It {REFUSAL}"):
-        nb.replay(bench, memoising, budget=300, runs=1)
+        nb.replay(bench, lambda *given: memoising(*given), budget=300, runs=1)
+
+
+def test_a_searcher_that_catches_the_refusal_is_still_refused(bench):
+    memoising = Memoising()
+
+    def search(evaluator, seed):
+        with suppress(ValueError):
+            memoising(evaluator, seed)
+
+    with pytest.raises(InputError, match=f"{REFUSAL}.*test_earlier_scores.py, line"):
+        nb.replay(bench, search, budget=300, runs=3)
+
+
+def test_a_bounded_cache_of_scores_is_emptied(bench):
+    now = SimpleNamespace()
+    score = functools.lru_cache(lambda arch: now.evaluator.train(arch).score)
+
+    def search(evaluator, seed):
+        now.evaluator = evaluator
+        score(ARCH)
+        return ARCH
+
+    assert [run.trainings for run in nb.replay(bench, search, budget=5, runs=3)] == [1, 1, 1]
 
 
 def test_a_log_may_grow_and_be_saved_and_ends_as_the_runs_wrote_it(bench):

@@ -5,11 +5,7 @@ that a memo is read. So during a run, each kept score is replaced by a float tha
 comparison or arithmetic.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any, NoReturn
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,94 +16,91 @@ from nasnoise_bench.search.searcher import SearchFunction
 
 _TYPED_DECIMALS = 4  # A number as short as 0.5 may equal a score by chance.
 # A log grows with each run, so checking every run would take quadratic time.
-_ALWAYS_CHECKED, _MOST_VALUES = 3, 20_000
+_ALWAYS_CHECKED, _MOST_VALUES = 3, 50_000
 
-
-@dataclass
-class _History:
-    given: set[float] = field(default_factory=set)  # The function held these before its first run.
-    paid: set[float] = field(default_factory=set)
-    keeps_floats: bool = False
-
-
-# A memo also outlives a replay.
-_HISTORIES = WeakKeyDictionary[SearchFunction, _History]()
+# The scores that runs have kept, by their id. A memo outlives its replay, and in a notebook it also
+# outlives its function. An equal number that the user read from a table is another object.
+_KEPT: dict[int, float] = {}
 
 
 class EarlierScores:
-    """The scores that the runs of one function have seen."""
+    """Checks the runs of one function."""
 
     def __init__(self, function: SearchFunction) -> None:
         self._function, self._runs, self._values_read = function, 0, 0
-        self._withheld: list[_KeptScore] = []
-        self._history = new = _History()
-        with suppress(TypeError):  # An object may have no hash.
-            self._history = _HISTORIES.setdefault(function, new)
-        if self._history is new:
-            replace_floats(function, self._note_as_given)
 
-    @contextmanager
-    def withheld_from(self, evaluator: Evaluator) -> Iterator[None]:
+    def run_without(self, evaluator: Evaluator, seed: int, /, **options: Any) -> object:
         self._runs += 1
         if self._runs > _ALWAYS_CHECKED and self._values_read > _MOST_VALUES:
-            yield
-            return
-        if self._history.keeps_floats:
-            replace_floats(self._function, self._withhold)
+            return self._function(evaluator, seed, **options)
+        check = _RunCheck()
+        replace_floats(self._function, check.withhold)
         try:
-            yield
+            return self._function(evaluator, seed, **options)
         finally:
-            while self._withheld:  # The run may have put one where we cannot find it.
-                self._withheld.pop().__class__ = _KeptScore
-            self._values_read += replace_floats(self._function, self._release)
-            if self._history.keeps_floats:
-                trajectory = evaluator.trajectory
-                seen = np.append(trajectory.values, trajectory.scores)
-                self._history.paid.update(_digits(seen[np.isfinite(seen)]).tolist())
+            self._values_read += replace_floats(self._function, check.release)
+            check.finish(evaluator)
 
-    def _note_as_given(self, number: float) -> float:
-        self._history.given.add(float(number))
-        return number
 
-    def _withhold(self, number: float) -> float:
-        if not self._may_be_score(plain := float(number)):
-            return number
-        if self._history.paid.isdisjoint([_digits(plain), _digits(1 - plain)]):
-            return number
-        self._withheld.append(withheld := _Withheld(plain))
-        withheld.original = number
+class _RunCheck:
+    def __init__(self) -> None:
+        self._before: dict[int, float] = {}
+        self._new: list[float] = []
+        self._withheld: list[_StandIn] = []
+        self._refusals: list[InputError] = []
+
+    def withhold(self, number: float) -> float:
+        if id(number) not in _KEPT:
+            return self._before.setdefault(id(number), number)
+        self._withheld.append(withheld := _ScoreOfAnEarlierRun(number))
+        withheld.original, withheld.refusals = number, self._refusals
         return withheld
 
-    def _release(self, number: float) -> float:
-        number = number.original if isinstance(number, _KeptScore) else number
-        self._history.keeps_floats |= self._may_be_score(float(number))
+    def release(self, number: float) -> float:
+        if isinstance(number, _StandIn):
+            return number.original
+        if id(number) not in self._before:
+            self._new.append(number)
         return number
 
-    def _may_be_score(self, number: float) -> bool:
-        return number not in self._history.given and round(number, _TYPED_DECIMALS) != number
+    def finish(self, evaluator: Evaluator) -> None:
+        for withheld in self._withheld:  # The run may have put one where we cannot find it.
+            withheld.__class__ = _StandIn
+        if self._new:
+            trajectory, new = evaluator.trajectory, np.array(self._new)
+            paid = _digits(np.append(trajectory.values, trajectory.scores))
+            is_score = np.isin(_digits(new), paid) | np.isin(_digits(1 - new), paid)
+            for place in np.flatnonzero(is_score):
+                if round(number := self._new[place], _TYPED_DECIMALS) != number:
+                    _KEPT[id(number)] = number
+        if self._refusals:  # The searcher may have caught it, as Optuna does.
+            raise self._refusals[0]
 
 
-class _KeptScore(float):
-    """Stands in for a score that the function kept, and computes like any float."""
-
+class _StandIn(float):
     original: float
+    refusals: list[InputError]
 
     def __reduce__(self) -> tuple[type, tuple[float]]:
         return type(self.original), (self.original,)
 
 
-class _Withheld(_KeptScore):
+class _ScoreOfAnEarlierRun(_StandIn):
     def _refuse(self, *others: object) -> NoReturn:
-        raise InputError(
-            "It uses a score that an earlier run paid for, which would make trainings free. Keep "
-            "scores in local variables, or forget them at the start of each run"
+        refusal = InputError(
+            "It uses a score that an earlier run paid for, so it may be getting trainings free. "
+            "Start each run without old scores. If they are only a log, append to it in the run, "
+            "and sum it up, plot it or save it after the replay"
         )
+        self.refusals.append(refusal)
+        raise refusal
 
     __lt__ = __le__ = __gt__ = __ge__ = __neg__ = __float__ = __pow__ = _refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refuse
-    __truediv__ = __rtruediv__ = _refuse
+    __truediv__ = __rtruediv__ = as_integer_ratio = _refuse
 
 
-def _digits(number: Any) -> Any:
+def _digits(numbers: np.ndarray) -> np.ndarray:
     """The same for a score, its negative, and a mean that was summed in another order."""
-    return (abs(number) * 1e13 + 0.5) // 1
+    with np.errstate(over="ignore"):  # The function may keep the largest float as a bound.
+        return np.rint(abs(numbers) * 1e13)

@@ -49,8 +49,8 @@ class FreshRuns:
         if ledger_of(evaluator).landscape.name is None:
             return self._function(evaluator, seed, **options)
         try:
-            with _global_seed(seed), self._earlier_scores.withheld_from(evaluator):
-                return self._function(evaluator, seed, **options)
+            with _global_seed(seed):
+                return self._earlier_scores.run_without(evaluator, seed, **options)
         finally:
             self._seeds.after_run(evaluator, seed)
 

@@ -13,6 +13,7 @@ from nasnoise_bench.errors import InputError
 from nasnoise_bench.paths import user_path
 from nasnoise_bench.search.file_state import FileState, Reset
 from nasnoise_bench.search.fresh_state import FreshRuns
+from nasnoise_bench.search.kept_floats import is_library_file
 from nasnoise_bench.search.searcher import Searcher, SearchFunction, of_function
 
 _OUR_FOLDER = Path(nasnoise_bench.__file__).parent
@@ -86,5 +87,6 @@ def describe(error: BaseException) -> str:
         for frame in traceback.extract_tb(error.__traceback__)
         if not (Path(frame.filename).is_relative_to(_OUR_FOLDER) or "<frozen" in frame.filename)
     ]
+    frames = [frame for frame in frames if not is_library_file(frame.filename)] or frames
     own = [frame for frame in frames if frame.filename == frames[0].filename]
     return f"{text} ({own[-1].filename}, line {own[-1].lineno})" if own else text
