@@ -110,7 +110,8 @@ class Watch:
 
     def idle(self, weight: float = FREE_CALL_WEIGHT) -> None:
         self._repeats += weight
-        self.stalled = self.stalled or self._repeats > self._allowed
+        # `done` turns true one request before `ask` raises, so that the function can still return.
+        self.stalled = self.stalled or self._repeats + 1 > self._allowed
         if self._repeats > 2 * self._allowed:
             raise Unstoppable
 

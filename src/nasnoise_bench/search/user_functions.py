@@ -4,6 +4,7 @@ import inspect
 import sys
 import traceback
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +12,7 @@ from types import ModuleType
 import nasnoise_bench
 from nasnoise_bench.errors import InputError
 from nasnoise_bench.paths import user_path
+from nasnoise_bench.search.cut_off import run_to_answer
 from nasnoise_bench.search.file_state import FileState, Reset
 from nasnoise_bench.search.fresh_state import FreshRuns
 from nasnoise_bench.search.kept_floats import is_library_file
@@ -34,7 +36,7 @@ def user_searcher(
         ) from None
     except ValueError:
         pass  # Compiled functions may have no signature.
-    run = FreshRuns(function, name, reset)
+    run = partial(run_to_answer, FreshRuns(function, name, reset))
     searcher = of_function(run, name, single_trainings=True, reads_budget=True)
     return replace(searcher, function=function, built_in=False, repeatable=False)
 
