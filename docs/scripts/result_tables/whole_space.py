@@ -30,9 +30,9 @@ from result_tables.text import markdown
 TABLE, NETWORKS, REPLICATED, RUNS = "hippocampus-core", 1000, 50, 30
 SETUPS = "1fold", "cv"
 LEADS = {
-    "search": "The winners' lead under `{}`, as the search saw it",
-    "elsewhere": "The same winners' lead on other partitions",
-    "really elsewhere": "The same, scored on the real rows",
+    "search": "the winners' lead, as the search saw it",
+    "elsewhere": "their lead on other partitions",
+    "really elsewhere": "their lead in the real rows of those partitions",
 }
 
 
@@ -103,11 +103,10 @@ def _column(
     found = pd.DataFrame(searches(bench, scores, real, RUNS))
     for setup, runs in found.groupby("setup"):
         means = runs.groupby("algorithm")[list(LEADS)].mean()
-        figures += [(words.format(setup), f"{means[x].mean():.4f}") for x, words in LEADS.items()]
+        leads = {words: means[lead].mean() for lead, words in LEADS.items()}
         for lead, where in ("search", "as the search saw it"), ("elsewhere", "on other partitions"):
-            figures.append(
-                (f"The best searcher minus the worst, {where}", f"{np.ptp(means[lead]):.4f}")
-            )
+            leads[f"the best searcher minus the worst, {where}"] = np.ptp(means[lead])
+        figures += [(f"`{setup}`: {words}", f"{value:.4f}") for words, value in leads.items()]
     return figures
 
 
