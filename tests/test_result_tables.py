@@ -51,8 +51,12 @@ def test_kept_searches_are_the_runs_themselves_unless_the_searcher_has_changed(t
 def test_the_readme_s_headlines():
     seen, retrained = studies.winner_on_one_fold(studies.study("breast-core"))
     assert f"a Dice of {seen:.3f}, but their winners score {retrained:.3f}" in README
+    others = set(studies.STUDIED.values()) - {"breast-core", *studies.SIMULATED}
+    winners = (studies.winner_on_one_fold(studies.study(name)) for name in others)
+    gaps = [seen - retrained for seen, retrained in winners]
+    assert f"between {min(gaps):.3f} and {max(gaps):.3f}." in README
     spearman = FINDINGS.partition("| Spearman between the recipes")[2].split("|")[1].split()[0]
-    assert f"at Spearman {spearman}." in README
+    assert f"a Spearman correlation of {spearman}." in README
 
 
 def test_the_intervals_in_the_text_of_the_findings():
